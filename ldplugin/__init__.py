@@ -1,0 +1,1 @@
+"""ltolink: a linker-plugin simulator."""

@@ -1,0 +1,1 @@
+"""GCC's LTO streamer, in and out."""

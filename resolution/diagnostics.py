@@ -1,0 +1,20 @@
+"""What is wrong with a link, as data."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Severity(StrEnum):
+    ERROR = "error"  # the real link would be rejected
+    WARNING = "warning"  # the real link would silently go wrong
+    NOTE = "note"
+
+
+class Diagnostic(NamedTuple):
+    """One finding. `code` is stable; `symbols` are assembler names, and `files` are named as the user knows them."""
+
+    code: str
+    severity: Severity
+    message: str
+    symbols: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()

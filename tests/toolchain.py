@@ -1,0 +1,27 @@
+"""Finding and running the real tools that the tests hold ltolink against."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+TESTDATA = Path(__file__).parent.parent / "testdata"
+
+
+def need(tool):
+    """The path of a tool. Without it the test skips on a user's machine, and fails in CI."""
+    path = shutil.which(tool)
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{tool} is not installed")
+    return path
+
+
+def run(*command, cwd=None, check=True, **options):
+    """Runs a command and returns its CompletedProcess, with text output."""
+    result = subprocess.run(
+        [str(word) for word in command], cwd=cwd, capture_output=True, text=True, errors="replace", **options
+    )
+    assert not check or result.returncode == 0, f"{' '.join(map(str, command))}\n{result.stdout}{result.stderr}"
+    return result
