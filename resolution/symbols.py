@@ -16,3 +16,40 @@ class Resolution(IntEnum):
     RESOLVED_EXEC = 7
     RESOLVED_DYN = 8
     PREVAILING_DEF_IRONLY_EXP = 9
+
+
+class OutputKind(IntEnum):
+    """`ld_plugin_output_file_type`."""
+
+    REL = 0
+    EXEC = 1
+    DYN = 2
+    PIE = 3
+
+
+class SymbolKind(IntEnum):
+    """`ld_plugin_symbol_kind`: what one file says about a name."""
+
+    DEF = 0
+    WEAKDEF = 1
+    UNDEF = 2
+    WEAKUNDEF = 3
+    COMMON = 4
+
+
+class Visibility(IntEnum):
+    """`ld_plugin_symbol_visibility`. ELF numbers these differently."""
+
+    DEFAULT = 0
+    PROTECTED = 1
+    INTERNAL = 2
+    HIDDEN = 3
+
+
+class SymbolType(IntEnum):
+    """`ld_plugin_symbol_type`, with its section kind folded in."""
+
+    UNKNOWN = 0
+    FUNCTION = 1
+    VARIABLE = 2
+    BSS_VARIABLE = 3

@@ -1,0 +1,242 @@
+"""Walking a link line from left to right: finding and opening what it names, under the options in force there."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from typing import Final, NamedTuple, final
+
+from ldplugin.errors import InputError, UnsupportedInputError, UsageError
+from ldplugin.inputs.archive import is_archive
+from ldplugin.inputs.command import LinkCommand
+from ldplugin.inputs.files import MAX_NESTING, decode_text
+from ldplugin.inputs.options import INPUT
+from ldplugin.inputs.reader import Reader
+from ldplugin.inputs.script import Script, ScriptGroup, ScriptInput, parse_defsym, parse_script
+from ldplugin.inputs.script_lexer import Lexer
+from ldplugin.inputs.search_path import SearchPath
+from ldplugin.inputs.settings import link_options
+from resolution.resolver.inputs import Archive, FileKind, Group, InputFile, Item, Library, Request
+from resolution.symbols import OutputKind
+
+_SOURCE_SUFFIXES: Final = (".c", ".cc", ".cpp", ".cxx", ".C", ".s", ".S", ".f", ".f90")
+
+
+class State(NamedTuple):
+    """The options that apply to the inputs after them, and that `--push-state` saves."""
+
+    static: bool = False
+    as_needed: bool = False
+    whole_archive: bool = False
+    copy_needed: bool = False
+    binary: bool = False
+
+    def after(self, option: str, value: str) -> State:
+        if option in ("Bstatic", "Bdynamic", "a"):
+            return self._replace(static=option == "Bstatic" or value == "archive")
+        if option in ("as-needed", "no-as-needed"):
+            return self._replace(as_needed=option == "as-needed")
+        if option in ("whole-archive", "no-whole-archive"):
+            return self._replace(whole_archive=option == "whole-archive")
+        if option in ("copy-dt-needed-entries", "no-copy-dt-needed-entries"):
+            return self._replace(copy_needed=option == "copy-dt-needed-entries")
+        return self._replace(binary=value == "binary") if option == "format" else self
+
+
+@final
+class Line:
+    """The `items` and `options` of a command, ready for the resolver."""
+
+    def __init__(self, command: LinkCommand, linker: str, reader: Reader) -> None:
+        self._command = command
+        self._linker = linker
+        self._reader = reader
+        self._path = SearchPath("".join(self._values("sysroot")[-1:]))
+        for folder in self._values("library-path"):
+            self._path.add(folder)
+        self._excluded = [name for value in self._values("exclude-libs") for name in value.replace(":", ",").split(",")]
+        self._named = set(self._values(INPUT))
+        self._open_scripts: list[str] = []
+        self._copying: list[InputFile] = []
+        self.options = link_options(command, linker, self._open_script)
+        self.items: list[Item] = []
+
+        names = self._values("script") or self._values("default-script")[-1:]
+        scripts = [self._parse(self._open_script(name)) for name in names]
+        for script in scripts:
+            self._adopt(script)
+            self.options.script_entry = script.entry or self.options.script_entry
+            self.options.requests += [statement for statement in script.statements if isinstance(statement, Request)]
+            self.items += [item for entry in script.startup for item in self._script_input(entry, script, State())]
+        self.options.default_script = all(script.inserts for script in scripts)
+        if not command.has("nostdlib") and (self.options.default_script or linker != "bfd"):
+            self._path.use_built_in_folders(linker)
+        self._walk(scripts)
+        self._add_needed_libraries()
+
+    def _values(self, option: str) -> list[str]:
+        return [value for name, value in self._command.options if name == option]
+
+    def _walk(self, scripts: list[Script]) -> None:
+        state = State()
+        saved: list[State] = []
+        levels = [self.items]  # the line, then each open group or --start-lib
+        for name, value in self._command.options:
+            if name == INPUT:
+                levels[-1] += self._open(self._path.rooted(value), value, state)
+            elif name == "library":
+                levels[-1] += self._library(value, state, "")
+            elif name == "script":
+                levels[-1] += self._script_items(scripts.pop(0), state)
+            elif name == "defsym":
+                levels[-1].append(parse_defsym(value))
+            elif name == "just-symbols" and os.path.isfile(value):  # -R with a folder is -rpath
+                levels[-1].append(self._reader.symbols_only(value))
+            elif name == "push-state":
+                saved.append(state)
+            elif name == "pop-state":
+                if not saved:
+                    raise UsageError("--pop-state without --push-state")
+                state = saved.pop()
+            elif name in ("start-group", "start-lib"):
+                levels.append([])
+            elif name in ("end-group", "end-lib"):
+                if len(levels) == 1:
+                    raise UsageError(f"--{name} without --{name.replace('end', 'start')}")
+                inner = levels.pop()
+                levels[-1] += [Group(inner)] if name == "end-group" else _start_lib(inner, state)
+            else:
+                state = state.after(name, value)
+        while len(levels) > 1:
+            inner = levels.pop()
+            levels[-1].append(Group(inner))
+        for script in scripts:
+            self.items += self._script_items(script, state)
+
+    def _open(self, path: str, default_soname: str, state: State) -> list[Item]:
+        if state.binary:
+            return [self._reader.raw_binary(path)]
+        if is_archive(self._reader.data(path)):
+            archive = self._reader.archive(path)
+            archive.whole = state.whole_archive
+            name = os.path.basename(path)
+            archive.excluded = any(entry in ("ALL", name, name.removesuffix(".a")) for entry in self._excluded)
+            return [archive]
+        file = self._reader.file(path, default_soname)
+        if file is None:
+            return self._input_script(path, state)
+        if file.kind is not FileKind.SHARED:
+            return [file]
+        if self._command.output_kind is OutputKind.REL or (state.static and self._linker in ("bfd", "lld")):
+            raise InputError(path, "a shared library cannot be part of a static or relocatable link")
+        if state.copy_needed:
+            self._copying.append(file)
+        return [Library(file, state.as_needed)]
+
+    def _library(self, name: str, state: State, place: str) -> list[Item]:
+        static = state.static or self._command.output_kind is OutputKind.REL
+        return self._first_usable(self._path.libraries(name, static), f"-l{name}", state, place)
+
+    def _first_usable(self, candidates: Iterator[str], name: str, state: State, place: str) -> list[Item]:
+        skipped = []
+        for path in candidates:
+            if self._reader.is_compatible(path) and self._has_compatible_format(path):
+                return self._open(path, os.path.basename(path), state)
+            skipped.append(path)
+        cause = f"; {skipped[0]} is for another target" if skipped else ""
+        if place:
+            raise InputError(place, f"cannot find {name}{cause}")
+        raise InputError(name, f"cannot find the library in any search folder{cause}")
+
+    def _has_compatible_format(self, path: str) -> bool:
+        """A script that stands in for a library, as `libc.so` does, gives its target in `OUTPUT_FORMAT`."""
+        data = self._reader.data(path)
+        if self._reader.is64 is None or is_archive(data) or b"\0" in data or b"OUTPUT_FORMAT" not in data:
+            return True
+        output_format = self._parse(self._lexer(path)).output_format
+        return not output_format.startswith("elf32" if self._reader.is64 else "elf64")
+
+    def _add_needed_libraries(self) -> None:
+        """`--copy-dt-needed-entries` brings in the libraries that libraries need."""
+        folders = [part for value in self._values("rpath-link") + self._values("rpath") for part in value.split(":")]
+        for library in self._copying if self._linker == "bfd" else []:
+            for name in library.needed:
+                candidates = [name] if os.sep in name and os.path.isfile(name) else self._path.search([name], folders)
+                path = next((path for path in candidates if self._reader.is_compatible(path)), None)
+                file = self._reader.file(path, name) if path else None
+                if file is not None and file not in self._copying:
+                    self._copying.append(file)
+                    self.items.append(Library(file))
+
+    def _lexer(self, path: str) -> Lexer:
+        return Lexer(path, decode_text(path, self._reader.data(path)))
+
+    def _find_script(self, name: str, folders: list[str]) -> Lexer | None:
+        path = self._path.script(name, folders)
+        return None if path is None else self._lexer(path)
+
+    def _open_script(self, name: str) -> Lexer:
+        return self._find_script(name, []) or self._lexer(name)
+
+    def _parse(self, lexer: Lexer) -> Script:
+        return parse_script(lexer, self._find_script)
+
+    def _adopt(self, script: Script) -> None:
+        if not self._command.has("nostdlib"):
+            for folder in script.search_dirs:
+                self._path.add(folder)
+        self.options.keeps += script.keeps
+        self.options.discards += script.discards
+        self.options.version_script.nodes += script.versions.nodes
+
+    def _input_script(self, path: str, state: State) -> list[Item]:
+        if path.endswith(_SOURCE_SUFFIXES):
+            raise UnsupportedInputError(path, "a source file; compile it first, with -flto -c")
+        real_path = os.path.realpath(path)
+        if real_path in self._open_scripts or len(self._open_scripts) > MAX_NESTING:
+            raise InputError(path, "the script names itself as an input, or is nested too deeply")
+        try:
+            script = self._parse(self._lexer(path))
+        except InputError as error:
+            raise InputError(
+                error.file, f"{error.cause} (it is no object or archive, so was read as a script)"
+            ) from None
+        self._adopt(script)
+        if script.entry is not None and self._linker != "bfd":
+            # GNU ld has asked for its entry point before it opens any input.
+            self.options.script_entry = script.entry
+        self._open_scripts.append(real_path)
+        items = self._script_items(script, state)
+        self._open_scripts.pop()
+        return items
+
+    def _script_items(self, script: Script, state: State) -> list[Item]:
+        items: list[Item] = []
+        for statement in script.statements:
+            if isinstance(statement, ScriptInput):
+                items += self._script_input(statement, script, state)
+            elif isinstance(statement, ScriptGroup):
+                items.append(Group([i for entry in statement.inputs for i in self._script_input(entry, script, state)]))
+            else:
+                items.append(statement)
+        return items
+
+    def _script_input(self, entry: ScriptInput, script: Script, state: State) -> list[Item]:
+        if entry.if_absent and (self._linker != "bfd" or entry.name in self._named):
+            return []
+        self._named.add(entry.name)
+        if entry.as_needed:
+            state = state._replace(as_needed=True)
+        if entry.name.startswith("-l"):
+            return self._library(entry.name[2:], state, entry.place)
+        beside_script = bool(self._open_scripts) and self._linker != "mold"
+        candidates = self._path.script_inputs(entry.name, script.path, beside_script)
+        return self._first_usable(candidates, entry.name, state, entry.place)
+
+
+def _start_lib(items: list[Item], state: State) -> list[Item]:
+    """The objects between `--start-lib` and `--end-lib` act as the members of one archive."""
+    archive = Archive.of("--start-lib", [item for item in items if isinstance(item, InputFile)])
+    archive.start_lib = True
+    archive.whole = state.whole_archive
+    return [archive, *(item for item in items if not isinstance(item, InputFile))]

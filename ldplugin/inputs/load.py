@@ -1,0 +1,103 @@
+"""From a link command to resolved symbols."""
+
+from __future__ import annotations
+
+from typing import Final, final
+
+from ldplugin.errors import UsageError
+from ldplugin.gcc.symtab import IrFile, read_ir_file
+from ldplugin.inputs.command import LinkCommand
+from ldplugin.inputs.elf import ElfFile
+from ldplugin.inputs.files import Contents
+from ldplugin.inputs.line import Line
+from ldplugin.inputs.reader import Reader
+from resolution.diagnostics import Diagnostic, Severity
+from resolution.resolver.inputs import Archive, FileKind, InputFile
+from resolution.resolver.link import Resolver, flatten, resolve
+from resolution.resolver.problems import Problems
+
+__all__ = ["IrFile", "ResolvedLink", "resolve_inputs"]
+
+_SLIM_MARKER: Final = "__gnu_lto_slim"
+
+
+@final
+class ResolvedLink:
+    """A link up to the point where the plugin has its answers. `resolver` holds every decision and its reason."""
+
+    def __init__(self, resolver: Resolver, ir_files: list[IrFile], paths: list[str]) -> None:
+        self.resolver = resolver
+        self.ir_files = ir_files  # in claim order
+        self.paths = paths  # every file that was read
+        self._problems = Problems(resolver)
+        # All but those that hang on whether IR code is live.
+        self.diagnostics = _unclaimed_ir(resolver) + self._problems.diagnostics
+        self.imported = self._problems.imported  # undefined, and allowed to be
+        self.hosted = resolver.options.hosted
+        self.reached_plugin = resolver.reached_plugin and bool(ir_files)
+        self.has_ir_undefined = bool(self._problems.doubtful)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """How many files of each kind joined the link. Members count once more, as IR or ordinary objects."""
+        kinds = [file.kind for file in self.resolver.files]
+        archives = {item.name for item in flatten(self.resolver.items) if isinstance(item, Archive)}
+        return {
+            "ir_objects": kinds.count(FileKind.IR),
+            "regular_objects": kinds.count(FileKind.REGULAR),
+            "shared_libraries": kinds.count(FileKind.SHARED),
+            "archives": len(archives),
+            "archive_members": len(self.resolver.extractions),
+        }
+
+    def undefined_diagnostics(self, live_users: dict[str, list[tuple[str, str]]]) -> list[Diagnostic]:
+        """`live_users` gives, for each name that surviving IR uses without defining it, (file, symbol) of each user."""
+        return self._problems.after_lto(live_users)
+
+
+@final
+class _GccPlugin:
+    """Claims what GCC's plugin would."""
+
+    def __init__(self, loaded: bool) -> None:
+        self.loaded = loaded
+        self.files: dict[InputFile, IrFile] = {}
+
+    def claim(self, contents: Contents, elf: ElfFile | None) -> InputFile | None:
+        file = read_ir_file(elf, contents.path, contents.offset) if elf is not None and self.loaded else None
+        if file is None:
+            return None
+        self.files[file.input] = file
+        return file.input
+
+
+def resolve_inputs(command: LinkCommand, linker: str | None = None) -> ResolvedLink:
+    """Reads all that the command names, and resolves it by the rules of its linker, or of `linker`."""
+    linker = linker or command.linker
+    rejected = command.rejected_option(linker)
+    if rejected is not None:
+        raise UsageError(f"ld.{linker} has no option {rejected}; choose a linker that does with --linker")
+    # A driver that passes no plugin, as under -fno-lto, has fat objects linked as ordinary ones.
+    plugin = _GccPlugin(command.driver is None or command.has("plugin") or command.linker == "lld")
+    reader = Reader(plugin.claim)
+    line = Line(command, linker, reader)
+    if not line.items:
+        raise UsageError("no input files")
+    resolver = resolve(line.items, line.options)
+    if line.options.hosted and resolver.symbols["_start"].winner is not None:
+        line.options.hosted = False  # one of the objects is the start-up file
+        resolver = resolve(line.items, line.options)
+    ir_files = []
+    for file, answers in resolver.answers.items():
+        plugin.files[file].answers = answers
+        ir_files.append(plugin.files[file])
+    return ResolvedLink(resolver, ir_files, command.response_files + reader.paths)
+
+
+def _unclaimed_ir(resolver: Resolver) -> list[Diagnostic]:
+    marker = resolver.symbols.get(_SLIM_MARKER)
+    files = tuple(mention.file.name for mention in marker.mentions) if marker else ()
+    if not files:
+        return []
+    message = f"{', '.join(files)}: holds only LTO bytecode, but the command loads no plugin; link with -flto"
+    return [Diagnostic("plugin-needed", Severity.ERROR, message, (), files)]

@@ -1,0 +1,141 @@
+"""Telling what a file is, and turning it into the resolver's terms."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Final, final
+
+from ldplugin.errors import CorruptInputError, UnsupportedInputError
+from ldplugin.inputs.archive import ArchiveFile, is_archive
+from ldplugin.inputs.elf import ELF_MAGIC, ET_DYN, ET_REL, ElfFile
+from ldplugin.inputs.elf_symbols import read_library, read_object
+from ldplugin.inputs.files import Contents, read_file
+from resolution.resolver.inputs import Archive, FileKind, InputFile, Section
+from resolution.symbols import SymbolKind
+
+# Offered each object, as a plugin's claim hook is. It returns the IR's symbols, or None to leave the file be.
+Claim = Callable[[Contents, ElfFile | None], InputFile | None]
+
+_FOREIGN: Final = {
+    b"BC\xc0\xde": "LLVM bitcode",
+    b"\xde\xc0\x17\x0b": "LLVM bitcode",
+    b"\xcf\xfa\xed\xfe": "a Mach-O file",
+    b"\xce\xfa\xed\xfe": "a Mach-O file",
+    b"\x64\x86": "a COFF object",
+    b"\0asm": "a WebAssembly file",
+}
+
+
+def _foreign_format(data: bytes) -> str | None:
+    return next((name for magic, name in _FOREIGN.items() if data.startswith(magic)), None)
+
+
+def _read_sections(elf: ElfFile) -> list[Section]:
+    from ldplugin.inputs.elf_sections import read_sections
+
+    return read_sections(elf)
+
+
+@final
+class Reader:
+    """Reads the files of one link, each once, and holds them to one target."""
+
+    def __init__(self, claim: Claim) -> None:
+        self._claim = claim
+        self._data: dict[str, bytes] = {}
+        self._archives: dict[str, ArchiveFile] = {}
+        self._libraries: dict[str, InputFile] = {}
+        self._first: ElfFile | None = None
+
+    @property
+    def paths(self) -> list[str]:
+        thin = [archive for archive in self._archives.values() if archive.thin]
+        return [*self._data, *(archive.member_path(n) for archive in thin for n in range(len(archive.members)))]
+
+    @property
+    def is64(self) -> bool | None:
+        return self._first.is64 if self._first else None
+
+    def data(self, path: str) -> bytes:
+        if path not in self._data:
+            self._data[path] = read_file(path)
+        return self._data[path]
+
+    def is_compatible(self, path: str) -> bool:
+        """A library search passes over files made for another target. An archive is judged by its first member."""
+        data, name = self.data(path), path
+        if is_archive(data) and self._archive_file(path).members:
+            name, _, _, data = self._archive_file(path).contents(0)
+        return self._first is None or not data.startswith(ELF_MAGIC) or ElfFile(name, data).target == self._first.target
+
+    def _elf(self, name: str, data: bytes) -> ElfFile:
+        elf = ElfFile(name, data)
+        if self._first is None:
+            self._first = elf
+        elif elf.target != self._first.target:
+            raise UnsupportedInputError(name, f"made for another processor or word size than {self._first.name}")
+        return elf
+
+    def file(self, path: str, default_soname: str) -> InputFile | None:
+        """An object or shared library. None if the file is text, and so perhaps a script."""
+        if path in self._libraries:
+            return self._libraries[path]
+        data = self.data(path)
+        if not data:
+            raise CorruptInputError(path, "the file is empty")
+        if ELF_MAGIC.startswith(data):
+            raise CorruptInputError(path, "truncated: the ELF header is cut short")
+        elf = self._elf(path, data) if data.startswith(ELF_MAGIC) else None
+        if elf is not None and elf.type == ET_DYN:
+            self._libraries[path] = read_library(elf, default_soname)
+            return self._libraries[path]
+        file = self._object(Contents(path, path, 0, data), elf)
+        if file is None and b"\0" in data:
+            raise UnsupportedInputError(path, "not an ELF object, archive, shared library or linker script")
+        return file
+
+    def _object(self, contents: Contents, elf: ElfFile | None) -> InputFile | None:
+        if elf is not None and elf.type != ET_REL:
+            raise UnsupportedInputError(contents.name, "a linked program or library, where an object is needed")
+        claimed = self._claim(contents, elf)
+        if claimed is not None:
+            return claimed
+        if elf is None:
+            foreign = _foreign_format(contents.data)
+            if foreign is not None:
+                raise UnsupportedInputError(contents.name, f"{foreign}, which is not supported")
+            return None
+        file = read_object(elf)
+        file.read_sections = partial(_read_sections, elf)
+        return file
+
+    def _archive_file(self, path: str) -> ArchiveFile:
+        if path not in self._archives:
+            self._archives[path] = ArchiveFile(path, self.data(path))
+        return self._archives[path]
+
+    def archive(self, path: str) -> Archive:
+        file = self._archive_file(path)
+        names = [file.member_name(number) for number in range(len(file.members))]
+        return Archive(path, names, partial(self._member, file), file.index)
+
+    def _member(self, archive: ArchiveFile, number: int) -> InputFile | None:
+        contents = archive.contents(number)
+        is_elf = contents.data.startswith(ELF_MAGIC)
+        return self._object(contents, self._elf(contents.name, contents.data) if is_elf else None)
+
+    def symbols_only(self, path: str) -> InputFile:
+        """For `--just-symbols`: the definitions of a program that is already linked."""
+        file = read_object(self._elf(path, self.data(path)))
+        file.symbols = [symbol for symbol in file.symbols if not symbol.is_reference]
+        return file
+
+    def raw_binary(self, path: str) -> InputFile:
+        """For `--format=binary`: any file, with symbols for its bounds."""
+        self.data(path)
+        file = InputFile(path, FileKind.REGULAR)
+        stem = "".join(character if character.isascii() and character.isalnum() else "_" for character in path)
+        for suffix in ("start", "end", "size"):
+            file.add(f"_binary_{stem}_{suffix}", SymbolKind.DEF)
+        return file

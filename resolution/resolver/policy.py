@@ -1,0 +1,256 @@
+"""Where linkers differ. `Policy` is GNU ld; gold, mold and lld each override a part of it."""
+
+from __future__ import annotations
+
+from enum import Enum
+from typing import ClassVar, Final
+
+from resolution.resolver.inputs import Assignment, Demand, FileKind, InputFile, InputSymbol, LinkOptions
+from resolution.resolver.patterns import Match
+from resolution.resolver.records import Exposure, Rule, Symbol
+from resolution.symbols import OutputKind, Resolution, SymbolKind, SymbolType
+
+
+class Search(Enum):
+    """How archives are searched."""
+
+    IN_PLACE = "only for what is undefined where the archive stands"
+    REMEMBERED = "also for references that come later"
+    RANKED = "all files compete at once, and those that win a reference stay"
+
+
+class Policy:
+    search: ClassVar[Search] = Search.IN_PLACE
+    common_pulls_members: ClassVar[bool] = True
+    repeats_until_nothing_is_pulled: ClassVar[bool] = False  # or only while new names become undefined
+    drops_unneeded_libraries: ClassVar[bool] = True  # under --as-needed, where they stand
+    hidden_symbols_refuse_libraries: ClassVar[bool] = True
+    runs_scripts_in_order: ClassVar[bool] = True  # or once all files are read
+    sees_unextracted_members: ClassVar[bool] = False
+    excludes_libs_before_lto: ClassVar[bool] = True
+    honours_comdats_before_lto: ClassVar[bool] = True
+    wraps_before_lto: ClassVar[bool] = True
+
+    def __init__(self, options: LinkOptions) -> None:
+        self.options = options
+
+    def common_contest(self, symbol: Symbol, held: InputSymbol, common: InputSymbol) -> Rule:
+        """Between two common symbols. With FIRST_COMMON the holder stays."""
+        if held.file.kind is FileKind.IR and common.file.kind is FileKind.REGULAR:
+            return Rule.REGULAR_COMMON
+        return Rule.LARGEST_COMMON if common.size > symbol.common_size else Rule.FIRST_COMMON
+
+    def beats_common(self, definition: InputSymbol) -> bool:
+        """Whether a weak definition, or a shared library's, beats a common symbol."""
+        if definition.file.kind is not FileKind.SHARED or definition.kind is SymbolKind.WEAKDEF:
+            return False
+        # What lies in a library's .bss may once have been common itself.
+        return definition.type is not SymbolType.FUNCTION and definition.type is not SymbolType.BSS_VARIABLE
+
+    def notices_library(self, symbol: Symbol, mention: InputSymbol) -> bool:
+        """Whether a library's mention, not yet entered, marks the symbol as visible to libraries."""
+        if mention.is_reference or (symbol.owner is not None and symbol.owner.kind is FileKind.IR):
+            return True
+        return symbol.winner is not None and not mention.version and not symbol.hidden
+
+    def names_in_regular(self, symbol: Symbol, mention: InputSymbol) -> bool:
+        """Whether an ordinary object's mention keeps the IR definition that won."""
+        if mention.kind is not SymbolKind.DEF and mention.kind is not SymbolKind.WEAKDEF:
+            return True
+        if any(loss.definition is mention and loss.rule is Rule.FIRST_COMDAT for loss in symbol.losers):
+            return True
+        return self.options.output_kind is not OutputKind.REL and mention.file.uses(mention.name)
+
+    def kept_by_linker(self, symbol: Symbol) -> Exposure:
+        """What, other than an ordinary object, makes the winner PREVAILING_DEF."""
+        if symbol.demand is not None:
+            return Exposure.REQUESTED
+        if symbol.used_by_assignment is not None:
+            return Exposure.ASSIGNMENT
+        return Exposure.WRAP if symbol.reached_as_real else Exposure.NONE
+
+    def keeps_wrapper(self, wrapped: Symbol | None) -> bool:
+        return wrapped is not None
+
+    def export(self, symbol: Symbol, winner: InputSymbol) -> Exposure:
+        """Why the winner is, or is not, visible from outside the output."""
+        if self.options.output_kind is OutputKind.REL:
+            return Exposure.RELOCATABLE
+        reason = self._export_by_option(symbol, winner)
+        if reason is Exposure.NONE and symbol.shared_mention is not None:
+            reason = Exposure.SHARED_MENTION
+        return self._unless_hidden(reason, symbol, winner.spelling)
+
+    def _export_by_option(self, symbol: Symbol, winner: InputSymbol) -> Exposure:
+        options = self.options
+        if options.output_kind is OutputKind.DYN:
+            return Exposure.SHARED_OUTPUT
+        if options.export_dynamic:
+            return Exposure.EXPORT_DYNAMIC
+        if options.dynamic_list.match(symbol.name, options.demangle) is not Match.NONE:
+            return Exposure.DYNAMIC_LIST
+        return Exposure.DYNAMIC_LIST if options.dynamic_list_data and self._is_data(symbol) else Exposure.NONE
+
+    def _is_data(self, symbol: Symbol) -> bool:
+        # GNU ld does not learn the types of IR symbols.
+        return any(
+            mention.kind is SymbolKind.COMMON
+            or (mention.file.kind is not FileKind.IR and mention.type > SymbolType.FUNCTION)
+            for mention in symbol.mentions
+        )
+
+    def _unless_hidden(self, reason: Exposure, symbol: Symbol, name: str) -> Exposure:
+        if reason is Exposure.NONE:
+            return reason
+        if symbol.hidden:
+            return Exposure.HIDDEN
+        return Exposure.LOCAL if self.options.version_script.is_global(name, self.options.demangle) is False else reason
+
+    def exported_resolution(self, file: InputFile, exposure: Exposure) -> Resolution:
+        return Resolution.PREVAILING_DEF_IRONLY_EXP
+
+    def answers_as_reference(self, mention: InputSymbol) -> bool:
+        return mention.is_reference or mention.kind is SymbolKind.COMMON
+
+    def overrule(self, symbol: Symbol, mention: InputSymbol, usual: Resolution) -> Resolution:
+        """The linker's last word on an answer."""
+        redirected = mention.name != symbol.name
+        if redirected and usual in (Resolution.PREVAILING_DEF_IRONLY, Resolution.PREVAILING_DEF_IRONLY_EXP):
+            return Resolution.RESOLVED_IR
+        return usual
+
+    def assignment_keeps_operands(self, assignment: Assignment) -> bool:
+        return True
+
+    def assigns_before_lto(self, assignment: Assignment, symbol: Symbol | None) -> bool:
+        """For linkers that run scripts once all files are read."""
+        return not assignment.provide or (symbol is not None and symbol.winner is None)
+
+
+class OtherPolicy(Policy):
+    """What the three younger linkers have in common."""
+
+    common_pulls_members: ClassVar[bool] = False
+    drops_unneeded_libraries: ClassVar[bool] = False
+    runs_scripts_in_order: ClassVar[bool] = False
+
+    def common_contest(self, symbol: Symbol, held: InputSymbol, common: InputSymbol) -> Rule:
+        return Rule.FIRST_COMMON
+
+    def beats_common(self, definition: InputSymbol) -> bool:
+        return False
+
+    def notices_library(self, symbol: Symbol, mention: InputSymbol) -> bool:
+        return True
+
+    def names_in_regular(self, symbol: Symbol, mention: InputSymbol) -> bool:
+        return True
+
+    def keeps_wrapper(self, wrapped: Symbol | None) -> bool:
+        return True
+
+    def overrule(self, symbol: Symbol, mention: InputSymbol, usual: Resolution) -> Resolution:
+        return usual
+
+
+class GoldPolicy(OtherPolicy):
+    repeats_until_nothing_is_pulled: ClassVar[bool] = True
+    hidden_symbols_refuse_libraries: ClassVar[bool] = False
+    excludes_libs_before_lto: ClassVar[bool] = False
+
+    def notices_library(self, symbol: Symbol, mention: InputSymbol) -> bool:
+        return not (mention.is_reference and symbol.hidden)
+
+    def kept_by_linker(self, symbol: Symbol) -> Exposure:
+        if self.options.output_kind is OutputKind.REL:
+            return Exposure.RELOCATABLE
+        if symbol.demand is not None and symbol.demand is not Demand.EXTERN:
+            return Exposure.REQUESTED
+        if symbol.used_by_assignment is not None:
+            return Exposure.ASSIGNMENT
+        return Exposure.SHARED_FIRST if symbol.mentions[0].file.kind is FileKind.SHARED else Exposure.NONE
+
+    def keeps_wrapper(self, wrapped: Symbol | None) -> bool:
+        return False
+
+    def export(self, symbol: Symbol, winner: InputSymbol) -> Exposure:
+        if symbol.shared_mention is not None:
+            return Exposure.SHARED_MENTION
+        return self._unless_hidden(self._export_by_option(symbol, winner), symbol, winner.spelling)
+
+    def _is_data(self, symbol: Symbol) -> bool:
+        return False
+
+    def overrule(self, symbol: Symbol, mention: InputSymbol, usual: Resolution) -> Resolution:
+        assigned = symbol.winner is not None and symbol.winner.file.kind is FileKind.SCRIPT
+        return Resolution.PREEMPTED_REG if assigned else usual
+
+    def assignment_keeps_operands(self, assignment: Assignment) -> bool:
+        return not assignment.in_sections
+
+    def assigns_before_lto(self, assignment: Assignment, symbol: Symbol | None) -> bool:
+        return not assignment.in_sections
+
+
+class MoldPolicy(OtherPolicy):
+    search: ClassVar[Search] = Search.RANKED
+    sees_unextracted_members: ClassVar[bool] = True
+
+    def beats_common(self, definition: InputSymbol) -> bool:
+        return True
+
+    def kept_by_linker(self, symbol: Symbol) -> Exposure:
+        if symbol.demand is not None and symbol.demand is not Demand.REQUIRED:
+            return Exposure.REQUESTED
+        if symbol.used_by_assignment is not None:
+            return Exposure.ASSIGNMENT
+        return Exposure.WRAP if symbol.name in self.options.wrapped else Exposure.NONE
+
+    def export(self, symbol: Symbol, winner: InputSymbol) -> Exposure:
+        if winner.version or "@" in winner.name:
+            return Exposure.HIDDEN if symbol.hidden else Exposure.VERSIONED
+        reason = self._export_by_option(symbol, winner)
+        if reason is Exposure.NONE and symbol.shared_mention is not None:
+            reason = Exposure.SHARED_MENTION
+        if reason is Exposure.NONE and self.options.version_script.is_global(symbol.name, self.options.demangle):
+            reason = Exposure.VERSIONED
+        return self._unless_hidden(reason, symbol, symbol.name)
+
+    def _is_data(self, symbol: Symbol) -> bool:
+        return symbol.winner is not None and symbol.winner.type is not SymbolType.FUNCTION
+
+    def exported_resolution(self, file: InputFile, exposure: Exposure) -> Resolution:
+        return Resolution.PREVAILING_DEF_IRONLY_EXP if file.get_symbols_v3 else Resolution.PREVAILING_DEF
+
+    def answers_as_reference(self, mention: InputSymbol) -> bool:
+        return mention.is_reference
+
+    def overrule(self, symbol: Symbol, mention: InputSymbol, usual: Resolution) -> Resolution:
+        if symbol.owner is not None and symbol.owner.kind is FileKind.SHARED:
+            return Resolution.RESOLVED_DYN
+        if symbol.name in self.options.wrapped:
+            if usual is Resolution.RESOLVED_IR:
+                return Resolution.RESOLVED_EXEC
+            if usual is Resolution.PREEMPTED_IR:
+                return Resolution.PREEMPTED_REG
+        return usual
+
+    def assignment_keeps_operands(self, assignment: Assignment) -> bool:
+        return assignment.from_option
+
+
+class LldPolicy(OtherPolicy):
+    search: ClassVar[Search] = Search.REMEMBERED
+
+    def common_contest(self, symbol: Symbol, held: InputSymbol, common: InputSymbol) -> Rule:
+        return Rule.LARGEST_COMMON if common.size > symbol.common_size else Rule.FIRST_COMMON
+
+    def kept_by_linker(self, symbol: Symbol) -> Exposure:
+        if self.options.output_kind is OutputKind.REL:
+            return Exposure.RELOCATABLE
+        if symbol.name in self.options.init_and_fini:
+            return Exposure.REQUESTED
+        return super().kept_by_linker(symbol)
+
+
+POLICIES: Final[dict[str, type[Policy]]] = {"bfd": Policy, "gold": GoldPolicy, "mold": MoldPolicy, "lld": LldPolicy}
