@@ -17,7 +17,11 @@ LINKERS: Final = ("bfd", "gold", "mold", "lld")
 _OUTPUT_KINDS: Final = {"shared": OutputKind.DYN, "pie": OutputKind.PIE, "relocatable": OutputKind.REL}
 _START_UP_FILES: Final = ("crt0.o", "crt1.o")  # also Scrt1.o, rcrt1.o and gcrt1.o
 # What the real linker would reject, among the options that bear on resolution.
-_REJECTED: Final = {"bfd": ("start-lib", "undefined-glob"), "gold": ("require-defined", "undefined-glob")}
+_REJECTED: Final = {
+    "bfd": ("start-lib", "undefined-glob"),
+    "gold": ("require-defined", "undefined-glob"),
+    "lld": ("require-defined",),
+}
 
 
 @final

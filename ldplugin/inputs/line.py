@@ -20,6 +20,7 @@ from resolution.resolver.inputs import Archive, FileKind, Group, InputFile, Item
 from resolution.symbols import OutputKind
 
 _SOURCE_SUFFIXES: Final = (".c", ".cc", ".cpp", ".cxx", ".C", ".s", ".S", ".f", ".f90")
+_MOLD_COMMANDS: Final = ("INPUT", "GROUP", "OUTPUT_FORMAT", "VERSION")
 
 
 class State(NamedTuple):
@@ -85,6 +86,8 @@ class Line:
             if name == INPUT:
                 levels[-1] += self._open(self._path.rooted(value), value, state)
             elif name == "library":
+                if len(levels) == 1 and self.options.first_search is None:
+                    self.options.first_search = len(self.items)
                 levels[-1] += self._library(value, state, "")
             elif name == "script":
                 levels[-1] += self._script_items(scripts.pop(0), state)
@@ -182,6 +185,9 @@ class Line:
         return parse_script(lexer, self._find_script)
 
     def _adopt(self, script: Script) -> None:
+        for keyword, place in script.commands.items():
+            if self._linker == "mold" and keyword not in _MOLD_COMMANDS:
+                raise UnsupportedInputError(place, f"mold does not understand {keyword} in a linker script")
         if not self._command.has("nostdlib"):
             for folder in script.search_dirs:
                 self._path.add(folder)

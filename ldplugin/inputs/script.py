@@ -54,6 +54,7 @@ class Script:
         self.keeps: list[Keep] = []
         self.discards: list[Keep] = []
         self.versions = VersionScript()
+        self.commands: dict[str, str] = {}  # the features that it uses, and where each first stands
 
 
 # Finds an included file, given the folders that the script has added to the search path.
@@ -95,6 +96,7 @@ class _Parser:
             return
         start = lexer.position
         word = lexer.maybe_word(SYMBOL)
+        script.commands.setdefault(word, lexer.place())
         if word == "INPUT":
             script.statements += self._inputs()
         elif word == "GROUP":
@@ -140,6 +142,7 @@ class _Parser:
             if len(names) != 1:
                 raise lexer.error("ENTRY takes one symbol")
             self.script.entry = names[0]
+            self.script.commands.setdefault("ENTRY", lexer.place())
         else:
             return False
         return True
@@ -195,6 +198,7 @@ class _Parser:
         name = lexer.maybe_word(SYMBOL)
         wrapper = name if name in _PROVIDES and lexer.accept("(") else ""
         if wrapper:
+            self.script.commands.setdefault(wrapper, place)
             name = lexer.word(SECTION_NAME, "a symbol")
         updates = any(lexer.accept(operator) for operator in _UPDATES) if name else False
         if not updates and not (name and lexer.accept("=")):
@@ -208,6 +212,8 @@ class _Parser:
             lexer.expect(")")
         elif not lexer.accept(","):
             lexer.expect(";")
+        if updates or value.computed or len(value.names) != 1:
+            self.script.commands.setdefault("an expression", place)
         if updates:
             value.names.append(name)
         if name != ".":

@@ -30,6 +30,7 @@ def _conditional(lexer: Lexer, value: Expression, depth: int) -> None:
         return
     _operand(lexer, value, depth)
     while any(lexer.accept(operator) for operator in _BINARY):
+        value.computed = True
         _operand(lexer, value, depth)
     if lexer.accept("?"):
         _conditional(lexer, value, depth + 1)
@@ -56,7 +57,7 @@ def _choice(lexer: Lexer, value: Expression, depth: int) -> bool:
 
 def _operand(lexer: Lexer, value: Expression, depth: int) -> None:
     while any(lexer.accept(operator) for operator in _UNARY):
-        pass
+        value.computed = True
     if lexer.accept("("):
         _conditional(lexer, value, depth + 1)
         lexer.expect(")")
@@ -69,6 +70,7 @@ def _operand(lexer: Lexer, value: Expression, depth: int) -> None:
     elif word == "." or word.removeprefix("$")[:1].isdigit():
         return
     elif lexer.accept("("):
+        value.computed = True
         _call(lexer, word, value, depth + 1)
     else:
         value.names.append(word)

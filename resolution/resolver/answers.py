@@ -44,7 +44,7 @@ def _prevailing(
         return Resolution.PREVAILING_DEF_IRONLY
     if exposure is Exposure.SHARED_MENTION:
         symbol.exposed_by = symbol.shared_mention
-    return policy.exported_resolution(mention.file, exposure)
+    return policy.exported_resolution(mention.file)
 
 
 def _regular_user(table: SymbolTable, symbol: Symbol) -> InputFile | None:

@@ -9,11 +9,11 @@ from resolution.resolver.records import Rule, Symbol
 from resolution.resolver.table import SymbolTable
 from resolution.symbols import OutputKind, SymbolKind, Visibility
 
-DEFAULT_SCRIPT: Final = "the default linker script"
+LINKER: Final = "the linker"
 _SECTION_ENDS: Final = ("_edata", "__bss_start", "_end")
 _PROVIDED: Final = ("__etext", "_etext", "etext", "edata", "end")
 _PROVIDED_IN_EXECUTABLES: Final = (
-    "__tdata_start __preinit_array_start __preinit_array_end __init_array_start __init_array_end "
+    "__executable_start __tdata_start __preinit_array_start __preinit_array_end __init_array_start __init_array_end "
     "__fini_array_start __fini_array_end"
 )
 # Defined after the plugin has had its answers, on one target or another, or relaxed away.
@@ -22,7 +22,7 @@ _DEFINED_LATE: Final = (
     "__tls_get_addr ___tls_get_addr __tls_get_offset .TOC. _SDA_BASE_ _SDA2_BASE_ _gp_disp __gnu_local_gp"
 )
 _DEFINED_LATE_BY_DEFAULT_SCRIPTS: Final = (
-    "__executable_start __rela_iplt_start __rela_iplt_end __rel_iplt_start __rel_iplt_end __exidx_start __exidx_end "
+    "__rela_iplt_start __rela_iplt_end __rel_iplt_start __rel_iplt_end __exidx_start __exidx_end "
     "__bss_start__ __bss_end__ _bss_end__ __end__ __data_start _stack __global_pointer$ __BSS_END__ __DATA_BEGIN__ "
     "__SDATA_BEGIN__ _gp _ftext _fdata _fbss __sbss_start __sbss_end"
 )
@@ -34,22 +34,27 @@ def default_script(output_kind: OutputKind) -> list[Assignment]:
     if output_kind is OutputKind.REL:
         return []
     if output_kind is OutputKind.DYN:
-        return [Assignment(name, Expression(), DEFAULT_SCRIPT, provide=True) for name in _SECTION_ENDS + _PROVIDED]
+        return [Assignment(name, Expression(), LINKER, provide=True) for name in _SECTION_ENDS + _PROVIDED]
     return [
-        *(Assignment(name, Expression(), DEFAULT_SCRIPT) for name in _SECTION_ENDS),
-        *(Assignment(name, Expression(), DEFAULT_SCRIPT, provide=True) for name in _PROVIDED),
-        *(Assignment(name, Expression(), DEFAULT_SCRIPT, True, True) for name in _PROVIDED_IN_EXECUTABLES.split()),
+        *(Assignment(name, Expression(), LINKER) for name in _SECTION_ENDS),
+        *(Assignment(name, Expression(), LINKER, provide=True) for name in _PROVIDED),
+        *(Assignment(name, Expression(), LINKER, True, True) for name in _PROVIDED_IN_EXECUTABLES.split()),
     ]
 
 
-def is_defined_late(name: str, options: LinkOptions) -> bool:
-    if name.startswith(_DEFINED_LATE_PREFIXES) or name in _DEFINED_LATE.split():
-        return True
-    if options.linker == "bfd":
-        return options.default_script and name in _DEFINED_LATE_BY_DEFAULT_SCRIPTS.split()
-    # The other linkers define these themselves, whatever the script.
-    names = f"{_DEFINED_LATE_BY_DEFAULT_SCRIPTS} {_PROVIDED_IN_EXECUTABLES} __dso_handle".split()
-    return name in names or name in _SECTION_ENDS or name in _PROVIDED
+def define_linker_symbols(table: SymbolTable, options: LinkOptions) -> None:
+    """Defines what the linker supplies as it lays the output out, where nothing else did."""
+    if options.output_kind is OutputKind.REL:
+        return
+    names = set(_DEFINED_LATE.split())
+    if options.default_script or options.linker != "bfd":
+        names.update(_DEFINED_LATE_BY_DEFAULT_SCRIPTS.split(), _SECTION_ENDS, _PROVIDED)
+        names.update(_PROVIDED_IN_EXECUTABLES.split() if options.executable or options.linker != "bfd" else [])
+    if options.linker in ("lld", "mold"):
+        names.add("__dso_handle")
+    for symbol in table.symbols.values():
+        if symbol.winner is None and (symbol.name in names or symbol.name.startswith(_DEFINED_LATE_PREFIXES)):
+            assign(table, Assignment(symbol.name, Expression(), LINKER))
 
 
 def operands(table: SymbolTable, value: Expression) -> list[str]:
@@ -104,5 +109,5 @@ def evaluate_in_place(table: SymbolTable, assignment: Assignment) -> None:
     # An expression of several symbols keeps none of them from LTO.
     if len(sources) == 1:
         sources[0].used_by_assignment = assignment
-        if has_value:
+        if has_value and not assignment.value.computed:
             symbol.owner = sources[0].owner

@@ -183,6 +183,7 @@ class Expression:
     def __init__(self, names: list[str] | None = None) -> None:
         self.names = names or []
         self.choices: list[Choice] = []
+        self.computed = False  # it is more than another name for one symbol
         self.needs_layout = False  # it has no value until sections have addresses
 
 
@@ -254,6 +255,7 @@ class LinkOptions:
         self.entry: str | None = None  # from -e
         self.script_entry: str | None = None
         self.default_script = True
+        self.first_search: int | None = None  # the position among the items of the first -l outside a group
         self.requests: list[Request] = []
         self.undefined_globs = PatternSet()
         self.wrapped: list[str] = []

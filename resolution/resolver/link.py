@@ -70,11 +70,24 @@ class Resolver:
 
     @property
     def reached_plugin(self) -> bool:
-        return not self.loader.unindexed
+        """Whether the real linker would get as far as giving the plugin its answers."""
+        if self.loader.unindexed and self.policy.stops_without_index:
+            return False
+        fatal_duplicates = self.policy.stops_at_duplicates and not self.options.allow_multiple_definition
+        return not (fatal_duplicates and self.table.duplicated)
+
+    def libraries_passed_over(self, name: str) -> list[InputFile]:
+        """The `--as-needed` libraries that define a name and were left out."""
+        return [
+            library
+            for library in self.loader.unneeded
+            if any(mention.name == name and not mention.is_reference for mention in library.symbols)
+        ]
 
     def read_inputs(self) -> None:
-        if self.policy.wraps_before_lto:
-            self._wrap()
+        for name in self.options.wrapped:
+            self.table.redirects[name] = f"__wrap_{name}"
+            self.table.redirects[f"__real_{name}"] = name
         for request in self._requests():
             self.table.request(request)
         if self.policy.runs_scripts_in_order:
@@ -87,18 +100,10 @@ class Resolver:
             if self.policy.assigns_before_lto(assignment, self.symbols.get(assignment.name)):
                 self._assign_now(assignment)
 
-    def _wrap(self) -> None:
-        for name in self.options.wrapped:
-            self.table.redirects[name] = f"__wrap_{name}"
-            self.table.redirects[f"__real_{name}"] = name
-
     def _requests(self) -> list[Request]:
         options = self.options
         requests = list(options.requests)
-        entry = options.entry
-        if entry is None and (options.executable or not self.policy.runs_scripts_in_order):
-            has_default = options.default_script or not self.policy.runs_scripts_in_order
-            entry = options.script_entry or ("_start" if has_default else None)
+        entry = options.entry or self.policy.implied_entry()
         if entry is not None and not entry[:1].isdigit():
             requests.append(Request(entry, Demand.ENTRY))
         if options.hosted:
@@ -122,13 +127,18 @@ class Resolver:
 
     def _read_files(self) -> None:
         if self.policy.search is not Search.RANKED:
-            for item in self.items:
+            for position, item in enumerate(self.items):
+                if self.policy.claims_ahead and position == self.options.first_search:
+                    self.loader.claim(flatten(self.items[position:]))
                 self.loader.load(item)
             return
+        # mold lets even the files that it leaves out keep or export what they name.
         for member in load_ranked(self.loader, flatten(self.items)):
-            if member.kind is FileKind.REGULAR and self.policy.sees_unextracted_members:
-                for mention in member.symbols:
-                    self._unextracted.setdefault(mention.name, member)
+            for mention in member.symbols if member.kind is FileKind.REGULAR else []:
+                name = self.table.target(mention.name) if mention.is_reference else mention.name
+                self._unextracted.setdefault(name, member)
+        for library in self.loader.unneeded:
+            self.loader.leave_out(library)
 
     def _run_default_script(self) -> None:
         kind = self.options.output_kind
@@ -136,7 +146,7 @@ class Resolver:
         has_library = any(file.kind is FileKind.SHARED for file in self.files)
         if kind is OutputKind.DYN or kind is OutputKind.PIE or has_library:
             for name in ("_DYNAMIC", "_GLOBAL_OFFSET_TABLE_"):
-                script.append(Assignment(name, Expression(), "the linker", provide=True, hidden=True))
+                script.append(Assignment(name, Expression(), assignments.LINKER, provide=True, hidden=True))
         for assignment in script:
             assignments.evaluate_in_place(self.table, assignment)
 
@@ -150,7 +160,7 @@ class Resolver:
     def answer_plugin(self) -> None:
         joined = set(self.files)
         for file in self.loader.claimed:
-            if file in joined or self.policy.common_pulls_members:
+            if file in joined or file in self.loader.inspected:
                 self.answers[file] = [answer(self.table, mention, self._unextracted) for mention in file.symbols]
             elif not file.get_symbols_v3:
                 # An older plugin cannot be told that a file is unused, only that all its symbols lost.
@@ -159,7 +169,6 @@ class Resolver:
     def finish(self, added: list[Item] | None = None) -> None:
         """What follows LTO: the plugin's `added` inputs, a second search of the archives, and the scripts' last run."""
         self.loader.after_lto = True
-        self._wrap()
         for item in added or []:
             self.loader.load(item)
         missing = any(symbol.winner is None and symbol.mentions for symbol in self.table.wanted)
@@ -170,6 +179,7 @@ class Resolver:
             if assignments.takes_effect(self.table, assignment):
                 assignments.want_operands(self.table, assignment)
                 assignments.assign(self.table, assignment)
+        assignments.define_linker_symbols(self.table, self.options)
 
     def _items_from_first_claim(self) -> list[Item]:
         """The compiled code takes the place of the first claimed file, so only what follows can serve it."""

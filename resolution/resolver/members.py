@@ -22,6 +22,7 @@ class Obstacle(Enum):
 
 
 class Omission(NamedTuple):
+    archive: str
     member: str
     obstacle: Obstacle
     symbol: str | None = None
@@ -44,7 +45,7 @@ def omissions(resolver: Resolver) -> Iterator[list[Omission]]:
                 for mention in file.symbols
                 if not mention.is_reference and mention.name in resolver.symbols
             ]
-            yield sorted(found, key=_by_obstacle) or [Omission(name, Obstacle.UNREFERENCED)]
+            yield sorted(found, key=_by_obstacle) or [Omission(archive.name, name, Obstacle.UNREFERENCED)]
 
 
 def _by_obstacle(omission: Omission) -> int:
@@ -58,10 +59,12 @@ def _omission(
     searched = resolver.loader.searched[archive]
     for mention in symbol.mentions:
         if not mention.is_reference and order.get(mention.file, 0) < searched:
-            return Omission(member, Obstacle.ALREADY_DEFINED, name, mention.file)
+            return Omission(archive.name, member, Obstacle.ALREADY_DEFINED, name, mention.file)
     if symbol.wanted:
-        return Omission(member, Obstacle.TOO_EARLY if indexed else Obstacle.NOT_INDEXED, name, symbol.wanted_by)
+        return Omission(
+            archive.name, member, Obstacle.TOO_EARLY if indexed else Obstacle.NOT_INDEXED, name, symbol.wanted_by
+        )
     for mention in symbol.mentions:
         if mention.kind is SymbolKind.WEAKUNDEF:
-            return Omission(member, Obstacle.WEAK_REFERENCE, name, mention.file)
-    return Omission(member, Obstacle.UNREFERENCED)
+            return Omission(archive.name, member, Obstacle.WEAK_REFERENCE, name, mention.file)
+    return Omission(archive.name, member, Obstacle.UNREFERENCED)

@@ -8,7 +8,7 @@ from typing import ClassVar, Final
 from resolution.resolver.inputs import Assignment, Demand, FileKind, InputFile, InputSymbol, LinkOptions
 from resolution.resolver.patterns import Match
 from resolution.resolver.records import Exposure, Rule, Symbol
-from resolution.symbols import OutputKind, Resolution, SymbolKind, SymbolType
+from resolution.symbols import OutputKind, Resolution, SymbolKind, SymbolType, Visibility
 
 
 class Search(Enum):
@@ -26,13 +26,20 @@ class Policy:
     drops_unneeded_libraries: ClassVar[bool] = True  # under --as-needed, where they stand
     hidden_symbols_refuse_libraries: ClassVar[bool] = True
     runs_scripts_in_order: ClassVar[bool] = True  # or once all files are read
-    sees_unextracted_members: ClassVar[bool] = False
     excludes_libs_before_lto: ClassVar[bool] = True
-    honours_comdats_before_lto: ClassVar[bool] = True
-    wraps_before_lto: ClassVar[bool] = True
+    stops_without_index: ClassVar[bool] = True  # before the plugin is told anything
+    stops_at_duplicates: ClassVar[bool] = False
+    claims_ahead: ClassVar[bool] = False  # while it waits for a library search
 
     def __init__(self, options: LinkOptions) -> None:
         self.options = options
+
+    def implied_entry(self) -> str | None:
+        """The entry symbol when there is no -e."""
+        options = self.options
+        if not options.executable:
+            return None
+        return options.script_entry or ("_start" if options.default_script else None)
 
     def common_contest(self, symbol: Symbol, held: InputSymbol, common: InputSymbol) -> Rule:
         """Between two common symbols. With FIRST_COMMON the holder stays."""
@@ -51,7 +58,17 @@ class Policy:
         """Whether a library's mention, not yet entered, marks the symbol as visible to libraries."""
         if mention.is_reference or (symbol.owner is not None and symbol.owner.kind is FileKind.IR):
             return True
-        return symbol.winner is not None and not mention.version and not symbol.hidden
+        winner = symbol.winner
+        if winner is None or mention.version or symbol.visibility is not Visibility.DEFAULT:
+            return False
+        # A function does not interpose a variable, nor the other way round.
+        types = winner.type, mention.type
+        clashes = SymbolType.UNKNOWN not in types and types.count(SymbolType.FUNCTION) == 1
+        return not clashes
+
+    def still_counts_as_shared(self, held: InputSymbol, winner: InputSymbol) -> bool:
+        """Whether a symbol is still marked as a library's after `winner` has replaced `held`."""
+        return not held.version and not (winner.kind is SymbolKind.COMMON and held.type is SymbolType.FUNCTION)
 
     def names_in_regular(self, symbol: Symbol, mention: InputSymbol) -> bool:
         """Whether an ordinary object's mention keeps the IR definition that won."""
@@ -106,7 +123,7 @@ class Policy:
             return Exposure.HIDDEN
         return Exposure.LOCAL if self.options.version_script.is_global(name, self.options.demangle) is False else reason
 
-    def exported_resolution(self, file: InputFile, exposure: Exposure) -> Resolution:
+    def exported_resolution(self, file: InputFile) -> Resolution:
         return Resolution.PREVAILING_DEF_IRONLY_EXP
 
     def answers_as_reference(self, mention: InputSymbol) -> bool:
@@ -133,6 +150,13 @@ class OtherPolicy(Policy):
     common_pulls_members: ClassVar[bool] = False
     drops_unneeded_libraries: ClassVar[bool] = False
     runs_scripts_in_order: ClassVar[bool] = False
+    stops_without_index: ClassVar[bool] = False
+
+    def implied_entry(self) -> str | None:
+        return None if self.options.output_kind is OutputKind.REL else self.options.script_entry or "_start"
+
+    def still_counts_as_shared(self, held: InputSymbol, winner: InputSymbol) -> bool:
+        return False
 
     def common_contest(self, symbol: Symbol, held: InputSymbol, common: InputSymbol) -> Rule:
         return Rule.FIRST_COMMON
@@ -157,6 +181,7 @@ class GoldPolicy(OtherPolicy):
     repeats_until_nothing_is_pulled: ClassVar[bool] = True
     hidden_symbols_refuse_libraries: ClassVar[bool] = False
     excludes_libs_before_lto: ClassVar[bool] = False
+    claims_ahead: ClassVar[bool] = True
 
     def notices_library(self, symbol: Symbol, mention: InputSymbol) -> bool:
         return not (mention.is_reference and symbol.hidden)
@@ -168,7 +193,8 @@ class GoldPolicy(OtherPolicy):
             return Exposure.REQUESTED
         if symbol.used_by_assignment is not None:
             return Exposure.ASSIGNMENT
-        return Exposure.SHARED_FIRST if symbol.mentions[0].file.kind is FileKind.SHARED else Exposure.NONE
+        library_first = symbol.named_by_version or symbol.mentions[0].file.kind is FileKind.SHARED
+        return Exposure.SHARED_FIRST if library_first else Exposure.NONE
 
     def keeps_wrapper(self, wrapped: Symbol | None) -> bool:
         return False
@@ -194,7 +220,7 @@ class GoldPolicy(OtherPolicy):
 
 class MoldPolicy(OtherPolicy):
     search: ClassVar[Search] = Search.RANKED
-    sees_unextracted_members: ClassVar[bool] = True
+    stops_at_duplicates: ClassVar[bool] = True
 
     def beats_common(self, definition: InputSymbol) -> bool:
         return True
@@ -204,7 +230,7 @@ class MoldPolicy(OtherPolicy):
             return Exposure.REQUESTED
         if symbol.used_by_assignment is not None:
             return Exposure.ASSIGNMENT
-        return Exposure.WRAP if symbol.name in self.options.wrapped else Exposure.NONE
+        return Exposure.WRAP if symbol.name.removeprefix("__real_") in self.options.wrapped else Exposure.NONE
 
     def export(self, symbol: Symbol, winner: InputSymbol) -> Exposure:
         if winner.version or "@" in winner.name:
@@ -219,14 +245,14 @@ class MoldPolicy(OtherPolicy):
     def _is_data(self, symbol: Symbol) -> bool:
         return symbol.winner is not None and symbol.winner.type is not SymbolType.FUNCTION
 
-    def exported_resolution(self, file: InputFile, exposure: Exposure) -> Resolution:
+    def exported_resolution(self, file: InputFile) -> Resolution:
         return Resolution.PREVAILING_DEF_IRONLY_EXP if file.get_symbols_v3 else Resolution.PREVAILING_DEF
 
     def answers_as_reference(self, mention: InputSymbol) -> bool:
         return mention.is_reference
 
     def overrule(self, symbol: Symbol, mention: InputSymbol, usual: Resolution) -> Resolution:
-        if symbol.owner is not None and symbol.owner.kind is FileKind.SHARED:
+        if symbol.winner is not None and symbol.winner.file.kind is FileKind.SHARED:
             return Resolution.RESOLVED_DYN
         if symbol.name in self.options.wrapped:
             if usual is Resolution.RESOLVED_IR:
@@ -241,6 +267,7 @@ class MoldPolicy(OtherPolicy):
 
 class LldPolicy(OtherPolicy):
     search: ClassVar[Search] = Search.REMEMBERED
+    stops_at_duplicates: ClassVar[bool] = True
 
     def common_contest(self, symbol: Symbol, held: InputSymbol, common: InputSymbol) -> Rule:
         return Rule.LARGEST_COMMON if common.size > symbol.common_size else Rule.FIRST_COMMON

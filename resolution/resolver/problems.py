@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple, final
 
 from resolution.diagnostics import Diagnostic, Severity
-from resolution.resolver.assignments import is_defined_late, operands
+from resolution.resolver.assignments import operands
 from resolution.resolver.inputs import Demand, FileKind, InputFile, Section
 from resolution.resolver.link import Resolver
 from resolution.resolver.liveness import collect_garbage, placed_sections
@@ -38,8 +38,8 @@ class Problems:
         for archive in resolver.loader.unindexed:
             message = f"{archive.name}: the archive has no index; add one with gcc-ranlib"
             self.diagnostics.append(Diagnostic("archive-no-index", Severity.ERROR, message, (), (archive.name,)))
-        if resolver.reached_plugin:
-            self._find_duplicates()
+        self._find_duplicates()
+        if not resolver.loader.unindexed:
             self._find_undefined()
 
     def after_lto(self, live_users: dict[str, list[tuple[str, str]]]) -> list[Diagnostic]:
@@ -100,9 +100,9 @@ class Problems:
         if "@" in symbol.name:
             name, _, version = symbol.name.partition("@")
             default = self.resolver.symbols.get(name)
-            only_libraries = all(mention.file.kind is FileKind.SHARED for mention in symbol.mentions)
-            return only_libraries or (default is not None and any(m.version == version for m in default.mentions))
-        return symbol.name in self.options.ignored_unresolved or is_defined_late(symbol.name, self.options)
+            versions = [mention.version for mention in default.mentions] if default else []
+            return not symbol.named_by_object or version in versions
+        return symbol.name in self.options.ignored_unresolved
 
     def _may_stay_undefined(self, symbol: Symbol) -> bool:
         options = self.options
@@ -165,7 +165,5 @@ class Problems:
             if omission.symbol == symbol.name:
                 cure = " (run gcc-ranlib on it)" if omission.obstacle is Obstacle.NOT_INDEXED else ""
                 passed.append((omission.member, omission.obstacle.value + cure))
-        for library in self.resolver.loader.unneeded:
-            if any(mention.name == symbol.name and not mention.is_reference for mention in library.symbols):
-                passed.append((library.name, Rule.NOT_NEEDED.value))
+        passed += [(file.name, Rule.NOT_NEEDED.value) for file in self.resolver.libraries_passed_over(symbol.name)]
         return {file: f"{file} defines it, but {obstacle}" for file, obstacle in passed}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from enum import Enum
 from typing import NamedTuple, final
 
-from resolution.resolver.inputs import Archive, Assignment, Demand, InputFile, InputSymbol
+from resolution.resolver.inputs import Archive, Assignment, Demand, FileKind, InputFile, InputSymbol
 from resolution.symbols import Visibility
 
 
@@ -27,6 +27,7 @@ class Rule(Enum):
     FIRST_COMDAT = "the first copy of a comdat group wins"
     DUPLICATE = "the first of several strong definitions wins"
     NOT_VISIBLE = "a symbol without default visibility cannot come from a shared library"
+    FORGOTTEN = "GNU ld forgets an IR definition that replaced a library's, once the symbol's visibility narrows"
     NOT_NEEDED = "the library is --as-needed, and nothing before it needed it"
     ASSIGNED = "an assignment overrides any definition"
     AFTER_ASSIGNMENT = "a definition replaces an earlier assignment until sections are laid out"
@@ -70,6 +71,7 @@ class Symbol:
         self.demand: Demand | None = None
         self.used_by_assignment: Assignment | None = None
         self.shared_mention: InputFile | None = None  # a library that the linker noticed naming it
+        self.named_by_version = False  # a library asked for `NAME@VERSION` before another defined it
         self.reached_as_real = False  # through `__real_NAME`
         # Whether the symbol pulls archive members while it has no winner, and the reference that made it so.
         self.wanted = False
@@ -78,7 +80,7 @@ class Symbol:
         # assignment points into. While there is no winner, a file that refers to it.
         self.owner: InputFile | None = None
         self.common_size = 0
-        self.has_been_shared = False  # a library's definition won, and no ordinary object has replaced it
+        self.has_been_shared = False  # a library's definition won, and the linker still thinks so
         self.discarded = False  # a definition went with a losing comdat group
         self._losses: list[Loss] | None = None
 
@@ -96,6 +98,10 @@ class Symbol:
     @property
     def hidden(self) -> bool:
         return self.visibility is Visibility.HIDDEN or self.visibility is Visibility.INTERNAL
+
+    @property
+    def named_by_object(self) -> bool:
+        return any(mention.file.kind in (FileKind.IR, FileKind.REGULAR) for mention in self.mentions)
 
     def lose(self, definition: InputSymbol, rule: Rule) -> None:
         if self._losses is None:

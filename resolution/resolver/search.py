@@ -31,6 +31,7 @@ class Loader:
         self.table = table
         self.policy = table.policy
         self.claimed: dict[InputFile, None] = {}  # IR files in claim order, whether or not they joined the link
+        self.inspected: set[InputFile] = set()  # those that the plugin is told about even if they did not join
         self.extractions: list[Extraction] = []
         self.searched: dict[Archive, int] = {}  # how many files the link had when the last search ended
         self.unindexed: list[Archive] = []
@@ -69,6 +70,12 @@ class Loader:
             evaluate_in_place(self.table, statement)
         elif statement.name not in self.table.symbols:
             self.table.request(statement)
+
+    def claim(self, items: list[Item]) -> None:
+        """Claims the IR objects among the items before their turn."""
+        for item in items:
+            if isinstance(item, InputFile) and item.kind is FileKind.IR:
+                self.claimed[item] = None
 
     def add(self, file: InputFile, hide_definitions: bool = False) -> None:
         if file.kind is FileKind.IR:
@@ -116,14 +123,17 @@ class Loader:
     def _search(self, archive: Archive, index: ArchiveIndex) -> None:
         symbols, names = self.table.symbols, index.names
         progress = self.extractions if self.policy.repeats_until_nothing_is_pulled else self.table.wanted
+        settled: set[int] = set()  # once seen defined, a name is not looked at again in this search
         while True:
             before = len(progress)
             for position in range(len(names)):
                 symbol = symbols.get(names[position])
-                if symbol is None:
+                if symbol is None or position in settled:
                     continue
                 number = index.members[position]
-                if self._is_missing(symbol) or self._replaces_common(archive, number, symbol):
+                if symbol.winner is not None and symbol.winner.kind is not SymbolKind.COMMON:
+                    settled.add(position)
+                elif self._is_missing(symbol) or self._replaces_common(archive, number, symbol):
                     self._pull(archive, number, symbol)
             if before == len(progress):
                 return
@@ -138,6 +148,7 @@ class Loader:
         if is_ir and not self.after_lto:
             # Looking inside takes the plugin, which then counts the member as claimed whether or not it is pulled.
             self.claimed[file] = None
+            self.inspected.add(file)
         return any(
             mention.name == symbol.name
             and mention.kind is SymbolKind.DEF
@@ -152,8 +163,7 @@ class Loader:
             file = archive.member(number)
             if file is not None and file not in self._extracted:
                 waiting.append((number, file))
-                if file.kind is FileKind.IR:
-                    self.claimed[file] = None
+                self.claim([file])
         pulled = True
         while pulled:
             pulled, position = False, 0
@@ -209,8 +219,11 @@ class Loader:
         if not library.as_needed or not self.policy.drops_unneeded_libraries or self._is_needed(file):
             self.add(file)
             self._follow(file)
-            return
-        # GNU ld takes the library's symbols back, but not the marks that they left on others.
+        else:
+            self.leave_out(file)
+
+    def leave_out(self, file: InputFile) -> None:
+        """An unneeded library adds no symbols, but still marks those that it names as visible to libraries."""
         self.unneeded[file] = None
         for mention in file.symbols:
             symbol = self.table.symbol_of(mention)
@@ -218,9 +231,17 @@ class Loader:
                 self.table.notice(symbol, mention)
 
     def _is_needed(self, file: InputFile) -> bool:
+        wrappers: set[str] = set()  # under --wrap, a library can need a symbol of its own
         for mention in file.symbols:
+            if mention.is_reference:
+                if mention.kind is SymbolKind.UNDEF and mention.name in self.table.redirects:
+                    wrappers.add(self.table.target(mention.name))
+                continue
             symbol = self.table.symbols.get(mention.name)
-            if symbol is not None and not mention.is_reference and self._satisfies(mention, symbol):
+            if symbol is None:
+                if mention.name in wrappers:
+                    return True
+            elif self._satisfies(mention, symbol, mention.name in wrappers):
                 return True
         return any(self._satisfies_version(file, symbol) for symbol in self.table.wanted if symbol.winner is None)
 
@@ -230,7 +251,7 @@ class Loader:
         name, _, version = symbol.name.partition("@")
         return any(mention.name == name and mention.version == version for mention in file.symbols)
 
-    def _satisfies(self, definition: InputSymbol, symbol: Symbol) -> bool:
+    def _satisfies(self, definition: InputSymbol, symbol: Symbol, needs_itself: bool) -> bool:
         """Whether a library's definition would win, and meet a reference that is not weak."""
         if symbol.visibility is not Visibility.DEFAULT:
             return False
@@ -248,4 +269,4 @@ class Loader:
                 return True
             if mention.file.kind is FileKind.SHARED and definition.file.soname not in self._needed:
                 return True
-        return False
+        return needs_itself

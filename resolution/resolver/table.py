@@ -10,6 +10,18 @@ from resolution.resolver.records import Rule, Symbol
 from resolution.symbols import SymbolKind, Visibility
 
 
+def _is_regular_definition(definition: InputSymbol) -> bool:
+    return definition.file.kind is FileKind.REGULAR and definition.kind is not SymbolKind.COMMON
+
+
+def _assignment_is_final(symbol: Symbol) -> bool:
+    """GNU ld lets a later definition replace an assignment, unless that overrode an ordinary or versioned one."""
+    return any(
+        rule is Rule.ASSIGNED and (_is_regular_definition(definition) or definition.version)
+        for definition, rule in symbol.losers
+    )
+
+
 @final
 class SymbolTable:
     def __init__(self, policy: Policy) -> None:
@@ -68,6 +80,8 @@ class SymbolTable:
     def _add_from_library(self, mention: InputSymbol) -> None:
         symbol = self._enter(mention)
         self.notice(symbol, mention)
+        if mention.version and len(symbol.mentions) > 1 and f"{mention.name}@{mention.version}" in self.symbols:
+            symbol.named_by_version = True
         if mention.is_reference:
             self._refer(symbol, mention)
         elif symbol.visibility is not Visibility.DEFAULT and self.policy.hidden_symbols_refuse_libraries:
@@ -99,7 +113,7 @@ class SymbolTable:
         self._refer(symbol, mention)
 
     def _loses_comdat(self, mention: InputSymbol) -> bool:
-        if mention.is_reference or mention.kind is SymbolKind.COMMON or not self.policy.honours_comdats_before_lto:
+        if mention.is_reference or mention.kind is SymbolKind.COMMON:
             return False
         return self.comdats.setdefault(mention.comdat, mention.file) is not mention.file
 
@@ -108,7 +122,7 @@ class SymbolTable:
             symbol.visibility = visibility
         winner = symbol.winner
         if winner is not None and symbol.has_been_shared and self.policy.hidden_symbols_refuse_libraries:
-            symbol.lose(winner, Rule.NOT_VISIBLE)
+            symbol.lose(winner, Rule.NOT_VISIBLE if winner.file.kind is FileKind.SHARED else Rule.FORGOTTEN)
             symbol.winner = None
             symbol.has_been_shared = False
             symbol.owner = file
@@ -136,21 +150,28 @@ class SymbolTable:
         symbol.lose(held if wins else new, rule)
         if wins:
             self.crown(symbol, new)
+        if _is_regular_definition(new):
+            symbol.has_been_shared = False
         if rule is Rule.OBJECT_OVER_SHARED:
             # A common symbol grows to the size of the library's variable that it stands in for.
             symbol.common_size = max(symbol.common_size, held.size if wins else new.size)
 
     def crown(self, symbol: Symbol, winner: InputSymbol) -> None:
+        held = symbol.winner
+        if winner.file.kind is FileKind.SHARED:
+            symbol.has_been_shared = True
+        elif symbol.has_been_shared and held is not None:
+            symbol.has_been_shared = self.policy.still_counts_as_shared(held, winner)
         symbol.winner = winner
         symbol.owner = winner.file
         symbol.common_size = winner.size
-        symbol.has_been_shared = winner.file.kind is FileKind.SHARED
 
     def contest(self, symbol: Symbol, held: InputSymbol, new: InputSymbol) -> tuple[bool, Rule]:
         """Whether a new definition replaces the one held, and by which rule."""
         held_shared, new_shared = held.file.kind is FileKind.SHARED, new.file.kind is FileKind.SHARED
         if held.file.kind is FileKind.SCRIPT:
-            return (False, Rule.ASSIGNED) if new_shared else (True, Rule.AFTER_ASSIGNMENT)
+            stands = new_shared or (new.kind is not SymbolKind.COMMON and _assignment_is_final(symbol))
+            return (False, Rule.ASSIGNED) if stands else (True, Rule.AFTER_ASSIGNMENT)
         if held_shared and new_shared:
             return False, Rule.FIRST_SHARED
         if held.kind is SymbolKind.COMMON and new.kind is SymbolKind.COMMON:
