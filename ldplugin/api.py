@@ -1,0 +1,64 @@
+"""The Python entry: `link` decides, and `ldplugin.outputs.write` writes."""
+
+import gc
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from ldplugin.errors import UsageError
+from ldplugin.inputs.command import LinkCommand, from_driver_command, from_ld_arguments
+from ldplugin.inputs.load import resolve_inputs
+from ldplugin.result import Link, Timings
+
+if TYPE_CHECKING:
+    from resolution.partition.plan import Partitioner
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """A link makes millions of objects and frees almost none, so the cycle collector could only cost time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def parse_command(words: list[str], linker: str | None = None) -> LinkCommand:
+    """A linker's arguments, or `--` and a whole link command."""
+    return from_driver_command(words[1:], linker) if words[:1] == ["--"] else from_ld_arguments(words, linker)
+
+
+def run_link(
+    command: LinkCommand,
+    partition: "str | Partitioner | None" = None,
+    params: Mapping[str, int] | None = None,
+    plan: bool = True,
+) -> Link:
+    timings = Timings()
+    with collector_paused():
+        with timings.of("resolve symbols"):
+            result = Link(command, resolve_inputs(command), timings)
+        # Whether an undefined symbol is an error depends on whether its user is live, even if no plan is wanted.
+        if result.resolved.reached_plugin and (plan or result.resolved.has_ir_undefined):
+            from ldplugin import driver  # with it comes everything that decodes bytecode
+
+            driver.analyze(result)
+            if plan:
+                driver.partition(result, partition, params or {})
+    return result
+
+
+def link(
+    *arguments: str | os.PathLike[str],
+    partition: "str | Partitioner | None" = None,
+    params: Mapping[str, int] | None = None,
+    linker: str | None = None,
+) -> Link:
+    """Resolves, merges and partitions a link, given as the words of the `ltolink` command. Writes nothing."""
+    if not arguments:
+        raise UsageError("no input files")
+    return run_link(parse_command([os.fspath(argument) for argument in arguments], linker), partition, params)

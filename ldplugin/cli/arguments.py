@@ -1,0 +1,72 @@
+"""Separates ltolink's own options from those of the link. It is hand-made because the two are freely mixed."""
+
+from typing import Final
+
+from ldplugin.errors import UsageError
+from ldplugin.inputs.options import Option
+
+USAGE: Final = """\
+usage: ltolink [OPTIONS] a.o b.o ... -o out       an ld command line; only what is named is read
+       ltolink [OPTIONS] -- gcc a.o b.o -o out    any link command, unchanged
+
+Resolves, merges and partitions a GCC LTO link, and writes LTRANS files that GCC compiles.
+
+  --emit=STAGE         where to stop; each stage adds to the files of those before it
+                         res       out.res, the linker's resolutions
+                         plan      out.json, the report
+                         ltrans    out.ltransN.o and out.ltrans.out (the default)
+                         program   out, by the real lto1 and linker
+  --partition=NAME     balanced, 1to1, max, one, none or cache; also -flto-partition=NAME
+  --param NAME=VALUE   lto-partitions, lto-min-partition or lto-max-partition
+  --linker=NAME        whose rules resolve symbols: bfd, gold, mold or lld
+  --compare-linkers    list the symbols whose winner depends on the linker
+  -y SYMBOL            tell who defines and uses a symbol, who won, and why
+  --why-extract[=FILE] tell why each archive member was pulled, or was not
+  --fatal-warnings     fail on warnings too
+  --jobs=N             processes for writing and compiling partitions (default: one per core)
+  --stats              print counts, section sizes and the time of each pass
+  --version, --help
+
+Exit status: 0 done; 1 the link has errors; 2 bad usage or unreadable input.
+"""
+
+_WITH_VALUE: Final = ("--emit", "--partition", "-flto-partition", "--param", "--linker", "--jobs")
+_SWITCHES: Final = ("--stats", "--compare-linkers", "--help", "--version")
+# Before `--`, these linker options may stand too. They change only what ltolink says.
+_REPORTING_OPTIONS: Final = ("trace-symbol", "why-extract", "fatal-warnings", "no-fatal-warnings")
+
+
+class Arguments:
+    def __init__(self, words: list[str]) -> None:
+        self.values: dict[str, list[str]] = {}
+        self.switches: set[str] = set()
+        self.ld_words: list[str] = []
+        self.link_command: list[str] | None = None
+        remaining = iter(words)
+        for word in remaining:
+            name, equals, value = word.partition("=")
+            if word == "--":
+                self.link_command = list(remaining)
+            elif word in _SWITCHES or words == ["-h"]:
+                self.switches.add("--help" if word == "-h" else word)
+            elif name in _WITH_VALUE:
+                value = value if equals else next(remaining, "")
+                if not value:
+                    raise UsageError(f"{name} needs a value")
+                self.values.setdefault("--partition" if name == "-flto-partition" else name, []).append(value)
+            else:
+                self.ld_words.append(word)
+
+    def last(self, name: str) -> str | None:
+        return self.values[name][-1] if name in self.values else None
+
+    def jobs(self) -> int | None:
+        text = self.last("--jobs")
+        if text is not None and not (text.isascii() and text.isdecimal() and int(text)):
+            raise UsageError(f"--jobs={text}: expected a positive number")
+        return None if text is None else int(text)
+
+
+def check_reporting_options(options: list[Option], words: list[str]) -> None:
+    if any(name not in _REPORTING_OPTIONS for name, _ in options):
+        raise UsageError(f"'{' '.join(words)}' stands before --; the link's own files and options go after it")

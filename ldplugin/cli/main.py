@@ -1,0 +1,120 @@
+"""The `ltolink` command."""
+
+import gc
+import os
+import sys
+from typing import Final, NoReturn
+
+from ldplugin.api import run_link
+from ldplugin.cli.arguments import USAGE, Arguments, check_reporting_options
+from ldplugin.errors import LtolinkError, UsageError
+from ldplugin.inputs.command import LinkCommand, from_driver_command, from_ld_arguments
+from ldplugin.outputs import STAGES, write
+from ldplugin.report.summary import summarize
+from ldplugin.report.text import printable
+from ldplugin.result import Link
+from ldplugin.settings import check_partitioning, parse_parameter
+from ldplugin.staging import Staging
+
+EXIT_LINK_FAILED: Final = 1
+EXIT_BAD_INPUT: Final = 2
+_EXIT_INTERRUPTED: Final = 130
+_EXIT_BROKEN_PIPE: Final = 141
+
+
+def run() -> NoReturn:
+    """The entry point. It leaves without tidying up, since freeing a large link takes as long as partitioning it."""
+    gc.disable()
+    try:
+        status = main(sys.argv[1:])
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        status = _EXIT_INTERRUPTED
+    except BrokenPipeError:
+        status = _EXIT_BROKEN_PIPE
+    sys.stderr.flush()
+    os._exit(status)
+
+
+def main(words: list[str]) -> int:
+    try:
+        return _main(Arguments(words))
+    except LtolinkError as error:
+        _complain("error: " + str(error).replace("\n", "\\n"))
+        return EXIT_BAD_INPUT
+
+
+def _main(arguments: Arguments) -> int:
+    if "--help" in arguments.switches:
+        _say(USAGE)
+        return 0
+    if "--version" in arguments.switches:
+        from importlib.metadata import version
+
+        _say(f"ltolink {version('ltolink')}\n")
+        return 0
+    emit = arguments.last("--emit") or "ltrans"
+    if emit not in STAGES:
+        raise UsageError(f"--emit={emit}: choose one of {', '.join(STAGES)}")
+    algorithm, jobs = arguments.last("--partition"), arguments.jobs()
+    params = dict(parse_parameter(text) for text in arguments.values.get("--param", []))
+    check_partitioning(algorithm, params)
+
+    link = run_link(_command(arguments, emit), algorithm, params, plan=emit != "res")
+    written = write(link, emit, jobs, _show_progress if sys.stderr.isatty() else None)
+    for diagnostic in link.diagnostics:
+        _complain(f"{diagnostic.severity}: {diagnostic.message} [{diagnostic.code}]")
+    _say(summarize(link, written))
+    _explain(link, arguments)
+    return EXIT_LINK_FAILED if link.failed else 0
+
+
+def _command(arguments: Arguments, emit: str) -> LinkCommand:
+    linker = arguments.last("--linker")
+    if arguments.link_command is None and not arguments.ld_words:
+        raise UsageError("no input files; see ltolink --help")
+    command = own = from_ld_arguments(arguments.ld_words, linker)
+    if arguments.link_command is not None:
+        check_reporting_options(own.options, arguments.ld_words)
+        command = from_driver_command(arguments.link_command, linker)
+        command.traced_symbols += own.traced_symbols
+        command.why_extract = own.why_extract or command.why_extract
+        command.fatal_warnings = command.fatal_warnings or own.fatal_warnings
+    if emit != "program":
+        return command
+    from ldplugin.gcc.toolchain import with_driver
+
+    return with_driver(command)
+
+
+def _explain(link: Link, arguments: Arguments) -> None:
+    """What was asked for beyond the summary."""
+    command = link.command
+    if command.traced_symbols or command.why_extract or "--compare-linkers" in arguments.switches:
+        from ldplugin.report import reasons
+
+        _say(reasons.trace_symbols(link.resolved.resolver, command.traced_symbols))
+        if command.why_extract == "-":
+            _say(reasons.why_extract(link.resolved.resolver))
+        elif command.why_extract:
+            with Staging(command.why_extract, link.resolved.paths) as staging:
+                staging.write(command.why_extract, [os.fsencode(reasons.why_extract(link.resolved.resolver))])
+        if "--compare-linkers" in arguments.switches:
+            _say(reasons.compare_linkers(command))
+    if "--stats" in arguments.switches:
+        from ldplugin.report.stats import format_stats
+
+        _say("\n" + format_stats(link))
+
+
+def _say(text: str) -> None:
+    sys.stdout.write(printable(text))
+
+
+def _complain(text: str) -> None:
+    sys.stderr.write(f"ltolink: {printable(text)}\n")
+
+
+def _show_progress(done: int, total: int) -> None:
+    sys.stderr.write("\r\x1b[K" + (f"compiling partitions: {done}/{total}" if done < total else ""))
+    sys.stderr.flush()

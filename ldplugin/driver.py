@@ -1,0 +1,49 @@
+"""The passes of a link, in order. Nothing here writes a file."""
+
+from collections.abc import Mapping
+
+from ldplugin.gcc.program import Program, load_units
+from ldplugin.result import Link
+from ldplugin.settings import partitioning, wpa_options
+from resolution.checks.label_tables import split_label_tables
+from resolution.checks.undefined import users_of_undefined
+from resolution.ipa.passes import analyze_whole_program
+from resolution.ipa.prevailing import choose_prevailing, merge_symbols
+from resolution.partition.plan import PARTITIONERS, Partitioner, plan_partitions
+
+
+def analyze(link: Link) -> None:
+    """From resolved symbols to the callgraph that is left to partition."""
+    timed = link.timings.of
+    with timed("merge trees"):
+        program = link.program = Program(load_units(link.resolved.ir_files))
+    table, unit_names = program.table, program.unit_names
+    options = wpa_options(link.command, program.release.major, [unit.options for unit in program.units])
+    with timed("build callgraph"):
+        program.read_nodes()
+        errors = choose_prevailing(table, unit_names)
+        program.read_uses()
+        errors = errors or merge_symbols(table, options)
+    if errors:
+        link.diagnostics += errors
+        return
+    with timed("analyse"):
+        analyze_whole_program(table, options)
+        program.find_label_tables()
+        link.options = options
+        if link.resolved.has_ir_undefined:
+            link.undefined_in_ir = link.resolved.undefined_diagnostics(users_of_undefined(table, unit_names))
+            link.diagnostics += link.undefined_in_ir
+
+
+def partition(link: Link, algorithm: str | Partitioner | None, params: Mapping[str, int]) -> None:
+    program, options = link.program, link.options
+    if program is None or options is None:
+        return
+    with link.timings.of("partition"):
+        chosen = partitioning(link.command, options.gcc_major, None if callable(algorithm) else algorithm, params)
+        link.partitioning = chosen._replace(algorithm="custom") if callable(algorithm) else chosen
+        partitioner = algorithm if callable(algorithm) else PARTITIONERS[chosen.algorithm]
+        link.plan = plan_partitions(program.table, options, partitioner, chosen.parameters)
+        program.record_renamings(link.plan.promotion.renamed)
+        link.diagnostics += split_label_tables(link.plan, program.unit_names)

@@ -1,0 +1,167 @@
+"""Merging trees across units, by structure.
+
+GCC streams each strongly connected component (SCC) of shareable trees with a hash, its members in a canonical order.
+The hash finds candidates, but proves nothing: it omits some fields, and 32 bits collide. Two SCCs are the same if their
+records agree field by field, and their references lead to the same merged trees or to the same places in the SCC.
+"""
+
+from typing import Final, final
+
+from librt.vecs import vec
+from mypy_extensions import i64, u32
+
+from ldplugin.gcc.shapes import (
+    DECL,
+    DECL_CONTEXT,
+    DECL_EXTERNAL,
+    DECL_NAMELESS,
+    RECORD,
+    TREE_PUBLIC,
+    TYPE,
+    TYPE_CONTEXT,
+    VAR_DECL,
+)
+from ldplugin.gcc.trees import (
+    BASE,
+    DIE_OFFSET,
+    DIE_SYMBOL,
+    FILE,
+    FLAGS,
+    HEADER,
+    NULL_TREE,
+    REFERENCES,
+    U32_MASK,
+    Trees,
+    zeros,
+)
+
+# An entry of the hash table.
+_HASH: Final = 0
+_FIRST: Final = 1
+_SIZE: Final = 2
+_ENTRY: Final = 3
+
+
+@final
+class TreeCounts:
+    """The figures of `-flto-report-wpa`."""
+
+    def __init__(self) -> None:
+        self.unshared_trees: i64 = 0
+        self.sccs: i64 = 0
+        self.scc_trees: i64 = 0
+        self.merged_sccs: i64 = 0
+        self.merged_trees: i64 = 0
+        self.merged_types: i64 = 0
+
+
+@final
+class TreeMerger:
+    def __init__(self, trees: Trees) -> None:
+        self.trees: Final = trees
+        self.counts: Final = TreeCounts()
+        self._buckets: i64 = 1 << 10
+        self._entries: i64 = 0
+        self._table: vec[u32] = zeros(self._buckets * _ENTRY)
+
+    def merge(self, first: i64, size: i64, scc_hash: i64) -> i64:
+        """Takes the newest `size` trees. Returns the first tree of the SCC that prevails: an older one, or this."""
+        counts = self.counts
+        counts.sccs += 1
+        counts.scc_trees += size
+        older = self.intern(first, size, scc_hash)
+        if older != first:
+            counts.merged_sccs += 1
+            counts.merged_trees += size
+            for tree in range(older, older + size):
+                kind = self.trees.kind(tree)
+                if kind in (TYPE, RECORD):
+                    counts.merged_types += 1
+        return older
+
+    def intern(self, first: i64, size: i64, scc_hash: i64) -> i64:
+        """Like `merge`, for trees that GCC shares without counting them."""
+        scc_hash &= U32_MASK
+        table = self._table
+        bucket = scc_hash & (self._buckets - 1)
+        while True:
+            entry = bucket * _ENTRY
+            older = i64(table[entry + _FIRST])
+            if older == NULL_TREE:
+                break
+            if i64(table[entry + _HASH]) == scc_hash and i64(table[entry + _SIZE]) == size:  # noqa: SIM102
+                if self._same_scc(older, first, size):
+                    if size == 1:
+                        self._adopt_die(older, first)
+                    self.trees.drop_from(first)
+                    return older
+            bucket = (bucket + 1) & (self._buckets - 1)
+        self._insert(scc_hash, first, size)
+        if self._entries * 2 > self._buckets:
+            self._grow()
+        return first
+
+    def _insert(self, scc_hash: i64, first: i64, size: i64) -> None:
+        table = self._table
+        bucket = scc_hash & (self._buckets - 1)
+        while table[bucket * _ENTRY + _FIRST]:
+            bucket = (bucket + 1) & (self._buckets - 1)
+        table[bucket * _ENTRY + _HASH] = u32(scc_hash)
+        table[bucket * _ENTRY + _FIRST] = u32(first)
+        table[bucket * _ENTRY + _SIZE] = u32(size)
+        self._entries += 1
+
+    def _grow(self) -> None:
+        old = self._table
+        self._buckets *= 4
+        self._entries = 0
+        self._table = zeros(self._buckets * _ENTRY)
+        for entry in range(i64(0), len(old), _ENTRY):
+            if old[entry + _FIRST]:
+                self._insert(i64(old[entry + _HASH]), i64(old[entry + _FIRST]), i64(old[entry + _SIZE]))
+
+    def _adopt_die(self, older: i64, newer: i64) -> None:
+        """A decl first seen in a unit without -g takes the debug information of a later twin."""
+        trees = self.trees
+        if trees.get(newer, DIE_SYMBOL) and not trees.get(older, DIE_SYMBOL):
+            trees.set(older, DIE_SYMBOL, trees.get(newer, DIE_SYMBOL))
+            trees.set(older, DIE_OFFSET, trees.get(newer, DIE_OFFSET))
+
+    def _same_scc(self, older: i64, newer: i64, size: i64) -> bool:
+        trees = self.trees
+        pool = trees.pool
+        old = trees.start(older)
+        new = trees.start(newer)
+        for tree in range(newer, newer + size):
+            for field in range(i64(FILE)):
+                difference = i64(pool[old + field] ^ pool[new + field])
+                if difference and not (field == BASE and difference == DECL_NAMELESS and trees.kind(tree) >= DECL):
+                    return False
+            references = i64(pool[new + REFERENCES])
+            old += HEADER
+            new += HEADER
+            for place in range(references):
+                was = i64(pool[old + place])
+                now = i64(pool[new + place])
+                if now >= newer:
+                    if was - older != now - newer:
+                        return False
+                elif was != now and not self._differ_only_in_unit(tree, place, was, now):
+                    return False
+            old += references
+            new += references
+        return True
+
+    def _differ_only_in_unit(self, tree: i64, place: i64, was: i64, now: i64) -> bool:
+        """At file scope, a shared tree's context is its own unit, which does not count."""
+        trees = self.trees
+        shape = trees.shape(tree)
+        if shape.kind >= VAR_DECL:
+            shared = place == DECL_CONTEXT and bool(
+                trees.get(tree, BASE) & TREE_PUBLIC or trees.get(tree, FLAGS) & DECL_EXTERNAL
+            )
+        elif shape.kind == TYPE or shape.kind == RECORD:
+            shared = place == TYPE_CONTEXT
+        else:
+            shared = place == DECL_CONTEXT and shape.shared_at_file_scope
+        return shared and trees.is_file_scope(was) and trees.is_file_scope(now)

@@ -1,0 +1,317 @@
+"""The trees of a whole link, in one flat array.
+
+A tree is a small integer, and NULL_TREE is 0. Its record in the pool is a fixed header of fields and then its
+references, which are trees again. There is no object per tree: a large link reads millions, and drops most of them as
+duplicates a moment later. The first trees are those that GCC preloads into every tree cache; tree N is slot N - 1.
+"""
+
+from typing import Final, NamedTuple, final
+
+from librt.vecs import extend, vec
+from mypy_extensions import i64, u32
+
+from ldplugin.gcc.dialect import Dialect
+from ldplugin.gcc.option_nodes import OptionNode
+from ldplugin.gcc.release import PreloadedTree, Release
+from ldplugin.gcc.shapes import (
+    BASE_BITS,
+    DECL_ATTRIBUTES,
+    DECL_NAME,
+    IDENTIFIER,
+    INTEGER,
+    STRING,
+    TREE_CHAIN,
+    TREE_PURPOSE,
+    TREE_VALUE,
+    UNIT_DECL,
+    Shape,
+)
+from ldplugin.gcc.stream import InputStream, MalformedError
+from ldplugin.inputs.files import decode_name
+
+NULL_TREE: Final = 0
+
+# The fields of a record. Those before FILE make up a tree's identity when trees are merged.
+CODE: Final = 0
+REFERENCES: Final = 1  # how many follow the header
+BASE: Final = 2
+MODE: Final = 3
+FLAGS: Final = 4
+ALIGN: Final = 5
+OWN_FLAGS: Final = 6
+LINKAGE: Final = 7
+TEXT: Final = 8  # index into `texts`: a name, a string, a language, or the encoded value of a constant
+FILE: Final = 9  # index into `files`
+LINE: Final = 10
+COLUMN: Final = 11
+DIE_SYMBOL: Final = 12  # where the tree's early debug information is: index into `texts`, and an offset
+DIE_OFFSET: Final = 13
+HEADER: Final = 14
+
+# What some kinds keep in fields that they do not otherwise need.
+PRECISION: Final = OWN_FLAGS  # types
+LANDING_PAD: Final = OWN_FLAGS  # labels
+FUNCTION_CODE: Final = TEXT  # builtin functions
+OPTIONS: Final = TEXT  # option nodes: index into `options`
+INTERNAL_FN: Final = FLAGS  # calls
+CLIQUE: Final = FLAGS  # memory references
+CLIQUE_BASE: Final = OWN_FLAGS
+VALUE_LOW: Final = ALIGN  # integers of one word, which have no TEXT
+VALUE_HIGH: Final = OWN_FLAGS
+HEADER_FIRST: Final = MODE  # the numbers in the stream header of a vector, clause, raw data or overflowed integer
+HEADER_SECOND: Final = LINKAGE
+
+# FILE of a tree without a place in any file. The two are also the stream's reserved locations.
+UNKNOWN_LOCATION: Final = 0
+BUILTINS_LOCATION: Final = 1
+
+U32_MASK: Final = 0xFFFFFFFF
+
+
+class SourceFile(NamedTuple):
+    name: bytes
+    directory: bytes  # what a relative name is relative to
+    is_system_header: bool
+
+
+def zeros(count: i64) -> vec[u32]:
+    return vec[u32]([0] * count)
+
+
+def encode_name(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+@final
+class Trees:
+    def __init__(self, release: Release, shapes: list[Shape], dialect: Dialect) -> None:
+        self.release: Final = release
+        self.shapes: Final = shapes  # by code
+        self.dialect: Final = dialect
+        self.preloaded: Final[i64] = dialect.preloaded
+
+        self.pool: vec[u32] = zeros(1 << 13)
+        self.used: i64 = 0
+        self.starts: vec[u32] = zeros(1 << 9)  # by tree: where its record is
+        self.count: i64 = 0
+
+        self.texts: Final[list[bytes]] = [b""]
+        self._text_indices: Final[dict[bytes, int]] = {}
+        self._identifiers: Final[dict[bytes, int]] = {}
+        self.options: Final[list[OptionNode]] = []
+        self._option_indices: Final[dict[object, int]] = {}
+        self.files: Final[list[SourceFile]] = [SourceFile(b"", b"", False), SourceFile(b"<built-in>", b"", False)]
+        self._file_indices: Final[dict[SourceFile, int]] = {}
+
+        self.error_mark: i64 = NULL_TREE
+        self.void_type: Final[i64] = release.void_type_slot + 1
+        self.void_list: Final[i64] = release.void_list_slot + 1 + dialect.preloaded - len(release.preloaded)
+        self._preload()
+
+    def _preload(self) -> None:
+        """Gives the preloaded trees their codes, names and values. Sizes and the like depend on the target."""
+        release = self.release
+        entries = release.preloaded
+        shift = self.dialect.preloaded - len(entries)
+        if shift:
+            # va_list differs, and we cannot know how. What follows it only moves.
+            opaque = PreloadedTree("opaque_type", "__builtin_va_list", -1)
+            after = next(i for i in range(release.va_list_slot, len(entries)) if entries[i].code_name == "pointer_type")
+            fill = after - release.va_list_slot + shift
+            entries = entries[: release.va_list_slot] + [opaque] * max(fill, 0) + entries[after - min(fill, 0) :]
+        self.add("error_mark")  # NULL_TREE, so that following a null reference stays harmless
+        for entry in entries:
+            tree = self.add(entry.code_name)
+            if self.reference_count(tree):
+                self.set_reference(tree, 0, entry.type_slot + 1)
+            if self.kind(tree) == INTEGER:
+                self.set_small_integer(tree, int(entry.text))
+            elif entry.text:
+                self.set(tree, TEXT, self.intern_text(entry.text.encode()))
+            if self.kind(tree) == IDENTIFIER:
+                self._identifiers[entry.text.encode()] = tree
+            if entry.code_name == "error_mark" and not self.error_mark:
+                self.error_mark = tree
+
+    # Building. `begin` opens a record, and `push` appends to the last one opened.
+
+    def begin(self, code: i64) -> i64:
+        """Opens a record with a blank header, and returns where it is in the pool."""
+        at = self.used
+        self.reserve(HEADER)
+        if self.count == len(self.starts):
+            self.starts = extend(self.starts, zeros(self.count))
+        self.starts[self.count] = u32(at)
+        self.count += 1
+        pool = self.pool
+        pool[at + CODE] = u32(code)
+        for field in range(at + CODE + 1, at + HEADER):
+            pool[field] = 0
+        self.used = at + HEADER
+        return at
+
+    def reserve(self, words: i64) -> None:
+        if self.used + words > len(self.pool):
+            self.pool = extend(self.pool, zeros(words + (self.used >> 1)))
+
+    def push(self, reference: i64) -> None:
+        self.reserve(1)
+        self.pool[self.used] = u32(reference)
+        self.used += 1
+
+    def end(self, at: i64) -> None:
+        self.pool[at + REFERENCES] = u32(self.used - at - HEADER)
+
+    def drop_from(self, tree: i64) -> None:
+        """Forgets the newest trees, from `tree` on."""
+        self.used = self.start(tree)
+        self.count = tree
+
+    def add(self, code_name: str) -> i64:
+        """A new tree with blank fields and null references."""
+        shape = self.shapes[self.release.code_of[code_name]]
+        at = self.begin(shape.code)
+        for _ in range(shape.references):
+            self.push(NULL_TREE)
+        self.end(at)
+        return self.count - 1
+
+    def copy(self, tree: i64) -> i64:
+        source = self.start(tree)
+        at = self.begin(self.get(tree, CODE))
+        references = self.reference_count(tree)
+        self.reserve(references)
+        pool = self.pool
+        for word in range(HEADER + references):
+            pool[at + word] = pool[source + word]
+        self.used += references
+        return self.count - 1
+
+    def intern_text(self, text: bytes) -> i64:
+        index = self._text_indices.get(text, 0)
+        if not index:
+            index = self._text_indices[text] = len(self.texts)
+            self.texts.append(text)
+        return index
+
+    def intern_options(self, node: OptionNode) -> i64:
+        index = self._option_indices.setdefault(node.identity(), len(self.options))
+        if index == len(self.options):
+            self.options.append(node)
+        return index
+
+    def intern_file(self, file: SourceFile) -> i64:
+        index = self._file_indices.setdefault(file, len(self.files))
+        if index == len(self.files):
+            self.files.append(file)
+        return index
+
+    def identifier(self, text: bytes, base: i64 = 0) -> i64:
+        """The one identifier of this spelling."""
+        tree: i64 = self._identifiers.get(text, NULL_TREE)
+        if not tree:
+            tree = self.count
+            self._identifiers[text] = tree
+            self.begin(self.release.identifier_code)
+            self.set(tree, BASE, base)
+            self.set(tree, TEXT, len(self.texts))
+            self.texts.append(text)
+        return tree
+
+    def set(self, tree: i64, field: i64, value: i64) -> None:
+        self.pool[self.start(tree) + field] = u32(value)
+
+    def set_reference(self, tree: i64, place: i64, target: i64) -> None:
+        self.set(tree, HEADER + place, target)
+
+    def set_initial(self, decl: i64, initial: i64) -> None:
+        self.set_reference(decl, self.reference_count(decl) - 1, initial)
+
+    def set_small_integer(self, tree: i64, value: i64) -> None:
+        self.set(tree, VALUE_LOW, value & U32_MASK)
+        self.set(tree, VALUE_HIGH, value >> 32 & U32_MASK)
+
+    # Looking.
+
+    def start(self, tree: i64) -> i64:
+        return i64(self.starts[tree])
+
+    def get(self, tree: i64, field: i64) -> i64:
+        return i64(self.pool[self.start(tree) + field])
+
+    def shape(self, tree: i64) -> Shape:
+        return self.shapes[self.get(tree, CODE)]
+
+    def kind(self, tree: i64) -> i64:
+        return self.shape(tree).kind
+
+    def code_name(self, tree: i64) -> str:
+        return self.shape(tree).name
+
+    def reference_count(self, tree: i64) -> i64:
+        return self.get(tree, REFERENCES)
+
+    def reference(self, tree: i64, place: i64) -> i64:
+        """NULL_TREE if the tree has no such place, so that damaged input cannot lead outside its record."""
+        return self.get(tree, HEADER + place) if place < self.reference_count(tree) else NULL_TREE
+
+    def initial(self, decl: i64) -> i64:
+        return self.get(decl, HEADER + self.reference_count(decl) - 1)
+
+    def is_error_mark(self, tree: i64) -> bool:
+        """As an initializer. Every tree that a target lacks is preloaded as an error mark, so its slot varies."""
+        return NULL_TREE < tree <= self.preloaded and self.kind(tree) != INTEGER
+
+    def is_file_scope(self, context: i64) -> bool:
+        return context == NULL_TREE or self.kind(context) == UNIT_DECL
+
+    def text(self, tree: i64) -> bytes:
+        """Of an identifier or a string; empty for any other tree."""
+        kind = self.kind(tree)
+        return self.texts[self.get(tree, TEXT)] if kind in (IDENTIFIER, STRING) else b""
+
+    def assembler_name(self, decl: i64) -> bytes:
+        """As streamed: a leading `*` means that no prefix may be added."""
+        return self.text(self.reference(decl, self.shape(decl).assembler_name) or self.reference(decl, DECL_NAME))
+
+    def small_integer(self, tree: i64) -> i64:
+        high = self.get(tree, VALUE_HIGH)
+        return ((high ^ (1 << 31)) - (1 << 31)) << 32 | self.get(tree, VALUE_LOW)
+
+    def integer(self, tree: i64) -> int:
+        """An integer constant, sign-extended from its last word whatever its type."""
+        if not self.get(tree, TEXT):
+            return self.small_integer(tree)
+        stream = InputStream(self.texts[self.get(tree, TEXT)])
+        words: list[int]
+        if self.get(tree, HEADER_FIRST):
+            stream.open_bitpack()
+            stream.bits(BASE_BITS)
+            words = [stream.signed_vl() for _ in range(self.get(tree, HEADER_FIRST))]
+        else:
+            words = [stream.hwi() for _ in range(stream.count())]
+        value = words.pop()
+        for word in reversed(words):
+            value = value * 2**64 + word % 2**64
+        return value
+
+    def chain(self, first: i64) -> list[int]:
+        """The cells of a tree list."""
+        cells: list[int] = []
+        while first:
+            if len(cells) == self.count:
+                raise MalformedError("a tree list runs in a circle")
+            cells.append(first)
+            first = self.reference(first, TREE_CHAIN)
+        return cells
+
+    def attributes(self, decl: i64) -> dict[str, str]:
+        """A decl's attributes, each with its first argument if that is a string."""
+        found: dict[str, str] = {}
+        for cell in self.chain(self.reference(decl, DECL_ATTRIBUTES)):
+            argument = self.reference(self.reference(cell, TREE_VALUE), TREE_VALUE)
+            found.setdefault(self.attribute_name(cell), decode_name(self.text(argument).rstrip(b"\0")))
+        return found
+
+    def attribute_name(self, cell: i64) -> str:
+        return decode_name(self.text(self.reference(cell, TREE_PURPOSE)))

@@ -1,0 +1,85 @@
+"""Writes a link's files, named as GCC's `-save-temps` names its own."""
+
+import os
+from collections.abc import Callable
+from typing import Final
+
+from ldplugin.api import collector_paused
+from ldplugin.errors import UsageError
+from ldplugin.gcc.symtab import format_resolutions
+from ldplugin.result import Link
+from ldplugin.staging import Staging
+
+STAGES: Final = ("res", "plan", "ltrans", "program")
+
+
+def is_device(path: str) -> bool:
+    return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
+
+
+class OutputNames:
+    def __init__(self, output: str) -> None:
+        self.base = "a.out" if is_device(output) else output  # nothing can stand beside /dev/null
+        self.resolutions = f"{self.base}.res"
+        self.report = f"{self.base}.json"
+        self.ltrans_list = f"{self.base}.ltrans.out"
+
+    def ltrans(self, index: int) -> str:
+        return f"{self.base}.ltrans{index}.o"
+
+    def existing_ltrans(self) -> list[str]:
+        folder, name = os.path.split(self.base)
+        prefix = f"{name}.ltrans"
+        found = [entry for entry in os.listdir(folder or ".") if entry.startswith(prefix) and entry.endswith(".o")]
+        return [os.path.join(folder, entry) for entry in found if entry[len(prefix) : -2].isdecimal()]
+
+
+def write(
+    link: Link, emit: str = "ltrans", jobs: int | None = None, progress: Callable[[int, int], None] | None = None
+) -> list[str]:
+    """Writes the files of every stage up to `emit`, and returns their paths.
+
+    Building the program may add diagnostics to the link. `progress` hears of partitions compiled, and their total.
+    """
+    if emit not in STAGES:
+        raise UsageError(f"unknown stage '{emit}'; choose one of {', '.join(STAGES)}")
+    jobs = jobs or _processors()
+    names = OutputNames(link.command.output)
+    if emit == "program":
+        # Optimisation may remove the last use of an undefined symbol, so the real linker has the last word on those.
+        link.diagnostics = [found for found in link.diagnostics if found not in link.undefined_in_ir]
+    written = []
+    with collector_paused(), Staging(names.resolutions, link.resolved.paths) as staging:
+        staging.remove(names.resolutions)
+        if link.resolved.reached_plugin:
+            with link.timings.of("write resolutions"):
+                staging.write(names.resolutions, [format_resolutions(link.resolved.ir_files)])
+            written.append(names.resolutions)
+        if emit == "res":
+            return written
+
+        # The LTRANS files of an earlier run would not belong to the new report.
+        for path in (names.ltrans_list, *names.existing_ltrans()):
+            staging.remove(path)
+        ltrans: list[str] = []
+        if emit != "plan" and link.plan is not None and not link.failed:
+            from ldplugin.gcc.ltrans_files import write_ltrans_files
+
+            with link.timings.of("write LTRANS files"):
+                ltrans = write_ltrans_files(link, names, staging, jobs)
+            written += [*ltrans, names.ltrans_list]
+        if emit == "program" and not link.failed:
+            from ldplugin.gcc.build import build_program
+
+            if build_program(link, [staging.stage(path) for path in ltrans], staging, jobs, progress):
+                written.append(link.command.output)
+
+        from ldplugin.report.json_report import format_report
+
+        with link.timings.of("write report"):
+            staging.write(names.report, [format_report(link)])
+        return [*written, names.report]
+
+
+def _processors() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

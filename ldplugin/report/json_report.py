@@ -1,0 +1,37 @@
+"""`out.json`. It holds no times and no paths but the user's own, so one link always gives the same bytes."""
+
+import json
+from typing import Final
+
+from ldplugin.report.counts import counts_of
+from ldplugin.result import Link
+
+FORMAT: Final = 1
+
+
+def report_of(link: Link) -> dict[str, object]:
+    plan, partitioning = link.plan, link.partitioning
+    report: dict[str, object] = {
+        "format": FORMAT,
+        "output": link.command.output,
+        "linker": link.command.linker,
+        "gcc": link.program.release.major if link.program else None,
+        "partitioning": None,
+        "partitions": [],
+        "promoted": [],
+        "imported": link.resolved.imported,
+        "diagnostics": [diagnostic._asdict() for diagnostic in link.diagnostics],
+        "counts": counts_of(link),
+    }
+    if plan is not None and partitioning is not None:
+        report["partitioning"] = {"algorithm": partitioning.algorithm, **partitioning.parameters._asdict()}
+        report["partitions"] = [
+            {"size": part.size, "symbols": plan.names(part.members), "boundary": plan.names(part.boundary)}
+            for part in plan.partitions
+        ]
+        report["promoted"] = plan.names([node for node in plan.promotion.promoted if node.is_real_symbol()])
+    return report
+
+
+def format_report(link: Link) -> bytes:
+    return json.dumps(report_of(link)).encode() + b"\n"

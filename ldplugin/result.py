@@ -1,0 +1,55 @@
+"""What a link has found out so far."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from ldplugin.inputs.command import LinkCommand
+from ldplugin.inputs.load import ResolvedLink
+from resolution.diagnostics import Diagnostic, Severity
+
+if TYPE_CHECKING:
+    from ldplugin.gcc.program import Program
+    from ldplugin.settings import Partitioning
+    from resolution.ipa.options import WpaOptions
+    from resolution.partition.plan import Plan
+
+
+class Timings(dict[str, float]):
+    """Seconds by pass, in the order in which the passes ran."""
+
+    @contextmanager
+    def of(self, name: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self[name] = self.get(name, 0.0) + time.perf_counter() - start
+
+
+class Link:
+    """Each pass adds its result. Those of the passes that did not run, or could not, are None."""
+
+    def __init__(self, command: LinkCommand, resolved: ResolvedLink, timings: Timings) -> None:
+        self.command = command
+        self.resolved = resolved
+        self.timings = timings
+        self.diagnostics: list[Diagnostic] = list(resolved.diagnostics)
+        # Undefined symbols that live IR uses. Optimising its partition may yet remove the use.
+        self.undefined_in_ir: list[Diagnostic] = []
+        self.program: Program | None = None
+        self.options: WpaOptions | None = None  # set once the program has been analysed
+        self.partitioning: Partitioning | None = None
+        self.plan: Plan | None = None
+
+    def is_fatal(self, diagnostic: Diagnostic) -> bool:
+        severity = diagnostic.severity
+        return severity is Severity.ERROR or (severity is Severity.WARNING and self.command.fatal_warnings)
+
+    @property
+    def failed(self) -> bool:
+        return any(self.is_fatal(diagnostic) for diagnostic in self.diagnostics)
+
+    def __repr__(self) -> str:
+        partitions = f", {len(self.plan.partitions)} partitions" if self.plan else ""
+        files = len(self.resolved.ir_files)
+        return f"<link of {self.command.output}: {files} LTO objects{partitions}, {len(self.diagnostics)} diagnostics>"

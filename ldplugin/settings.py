@@ -1,0 +1,96 @@
+"""How a link is to be analysed and partitioned. What the caller says wins over the link command, and that over GCC's
+defaults for the objects' release and options."""
+
+from collections.abc import Mapping
+from typing import Final, NamedTuple
+
+from ldplugin.errors import UsageError
+from ldplugin.inputs.command import LinkCommand
+from resolution.ipa.options import WpaOptions
+from resolution.partition.parameters import ALGORITHMS, PARAMETER_NAMES, Parameters, default_parameters
+from resolution.symbols import OutputKind
+
+_PARTITION_OPTION: Final = "-flto-partition="
+_PARAM_OPTION: Final = "--param="  # the driver has already joined `--param NAME=VALUE`
+_MAX_PARAMETER: Final = 2**31 - 1
+
+
+class Partitioning(NamedTuple):
+    algorithm: str
+    parameters: Parameters
+
+
+def _link_options(command: LinkCommand) -> list[str]:
+    return command.driver.options if command.driver else []
+
+
+def _flag(options: list[str], name: str, default: bool = False) -> bool:
+    for option in reversed(options):
+        if option in (f"-f{name}", f"-fno-{name}"):
+            return option == f"-f{name}"
+    return default
+
+
+def _optimizes(options: list[str]) -> bool | None:
+    levels = [option for option in options if option.startswith("-O")]
+    return levels[-1] not in ("-O0", "-Og") if levels else None
+
+
+def _writes_ir(command: LinkCommand) -> bool:
+    """GCC's `-r` gives IR again, unpartitioned, unless it is asked for machine code."""
+    return command.output_kind is OutputKind.REL and "-flinker-output=nolto-rel" not in _link_options(command)
+
+
+def wpa_options(command: LinkCommand, gcc_major: int, unit_options: list[list[str]]) -> WpaOptions:
+    options = _link_options(command)
+    optimizes = _optimizes(options)
+    if optimizes is None:  # then GCC takes the highest level among the objects
+        optimizes = any(_optimizes(own) for own in unit_options)
+    incremental = command.output_kind is OutputKind.REL
+    return WpaOptions(
+        gcc_major=gcc_major,
+        shared_library=command.output_kind is OutputKind.DYN,
+        incremental=incremental,
+        whole_program=_flag(options, "whole-program") and not incremental,
+        discover_variable_flags=_flag(options, "ipa-reference-addressable", optimizes),
+        merge_all_constants=_flag(options, "merge-all-constants"),
+        ltrans_devirtualize=_flag(options, "devirtualize-at-ltrans"),
+    )
+
+
+def parse_parameter(text: str) -> tuple[str, int]:
+    name, _, value = text.partition("=")
+    if not (value.isascii() and value.isdecimal()):
+        raise UsageError(f"--param {text}: expected NAME=NUMBER")
+    return name, int(value)
+
+
+def check_partitioning(algorithm: str | None, params: Mapping[str, int]) -> None:
+    if algorithm is not None and algorithm not in ALGORITHMS:
+        raise UsageError(f"unknown partitioning '{algorithm}'; choose one of {', '.join(ALGORITHMS)}")
+    for name, value in params.items():
+        if name not in PARAMETER_NAMES:
+            raise UsageError(f"unknown parameter '{name}'; choose among {', '.join(PARAMETER_NAMES)}")
+        lowest = 1 if name == "lto-partitions" else 0
+        if not lowest <= value <= _MAX_PARAMETER:
+            raise UsageError(f"--param {name}={value}: it must be between {lowest} and {_MAX_PARAMETER}")
+
+
+def partitioning(
+    command: LinkCommand, gcc_major: int, algorithm: str | None, params: Mapping[str, int]
+) -> Partitioning:
+    from_command = "balanced"
+    values: dict[str, int] = {}
+    for option in _link_options(command):
+        if option.startswith(_PARTITION_OPTION):
+            from_command = option.removeprefix(_PARTITION_OPTION)
+        elif option.startswith(_PARAM_OPTION) and option.split("=")[1] in PARAMETER_NAMES:
+            name, value = parse_parameter(option.removeprefix(_PARAM_OPTION))
+            values[name] = value
+    algorithm = algorithm or ("none" if _writes_ir(command) else from_command)
+    values.update(params)
+    check_partitioning(algorithm, values)
+    parameters = default_parameters(gcc_major)._replace(**{PARAMETER_NAMES[name]: values[name] for name in values})
+    if algorithm == "balanced" and parameters.min_size > parameters.max_size:
+        raise UsageError(f"lto-min-partition ({parameters.min_size}) exceeds lto-max-partition ({parameters.max_size})")
+    return Partitioning(algorithm, parameters)

@@ -1,0 +1,328 @@
+"""The whole program's symbol table: functions and variables, with the calls and references between them.
+
+The names are GCC's, so that its dumps and its source can be read side by side with ours. A node here holds both what
+GCC keeps in a `symtab_node` and the few facts that it takes from the node's decl.
+"""
+
+from enum import Enum
+from typing import Final, final
+
+from mypy_extensions import i64
+
+from resolution.symbols import Resolution
+
+# How a reference uses its target (`ipa_ref_use`).
+LOAD: Final = 0
+STORE: Final = 1
+ADDRESS: Final = 2
+ALIAS: Final = 3
+
+# DECL_VISIBILITY. The plugin interface and ELF each number these differently.
+VISIBILITY_DEFAULT: Final = 0
+VISIBILITY_PROTECTED: Final = 1
+VISIBILITY_HIDDEN: Final = 2
+VISIBILITY_INTERNAL: Final = 3
+
+# Thread-local storage models, from the most general to the most specific.
+TLS_NONE: Final = 0
+TLS_EMULATED: Final = 1
+TLS_GLOBAL_DYNAMIC: Final = 2
+TLS_LOCAL_DYNAMIC: Final = 3
+TLS_INITIAL_EXEC: Final = 4
+TLS_LOCAL_EXEC: Final = 5
+
+# A variable's initializer.
+NO_INITIALIZER: Final = 0  # zero-filled if the variable is defined here, else unknown
+INITIALIZER_IN_DECL: Final = 1
+INITIALIZER_IN_BODY: Final = 2  # streamed apart, or not available at all
+
+NO_UNIT: Final = -1  # of a node that a pass made
+UNKNOWN_COUNT: Final = -1
+DEFAULT_PRIORITY: Final = 65535
+NO_ATTRIBUTES: Final[dict[str, str]] = {}
+_NO_REDIRECTIONS: Final["dict[Node, Node]"] = {}
+
+
+class Fate(Enum):
+    """Why a node is no longer in the table."""
+
+    MERGED = "another symbol of this name prevailed"
+    UNREACHABLE = "nothing that is kept uses it"
+
+
+class Origin:
+    """What a reader keeps with a node, for the writer of the same format. The passes only hand it on."""
+
+
+@final
+class Node:
+    def __init__(self, name: str, is_function: bool, unit: i64) -> None:
+        self.name = name  # the assembler name, before any `.lto_priv` renaming
+        self.is_function: Final = is_function
+        self.unit: Final[i64] = unit
+        self.uid: i64 = 0  # dense, in order of creation
+        self.order: i64 = 0  # the place in the source, across all units
+        self.origin: Origin | None = None
+        self.made_from: Node | None = None  # of a node that a pass made: the one whose decl it takes after
+        self.resolution = Resolution.UNKNOWN
+
+        # From the decl.
+        self.decl_uid: i64 = 0  # rises in the order in which decls were read
+        self.signature: i64 = 0  # equal for decls of the same type
+        self.public = False
+        self.external = False
+        self.weak = False
+        self.common = False
+        self.comdat = False
+        self.visibility: i64 = VISIBILITY_DEFAULT
+        self.visibility_specified = False
+        self.readonly = False
+        self.addressable = False
+        self.volatile = False
+        self.virtual = False  # a virtual function, or a vtable
+        self.abstract = False
+        self.preserve = False  # attribute `used`
+        self.attributes = NO_ATTRIBUTES  # shared between nodes: replace it, never change it
+        self.section = ""
+
+        self.definition = False
+        self.analyzed = False
+        self.body_removed = False
+        self.externally_visible = False
+        self.force_output = False
+        self.forced_by_abi = False
+        self.no_reorder = False
+        self.unique_name = False
+        self.semantic_interposition = False
+        self.ref_by_asm = False
+        self.must_remain_in_tu_name = False
+        self.must_remain_in_tu_body = False
+        self.alias = False
+        self.transparent_alias = False  # another decl for the target's own assembler symbol
+        self.weakref = False
+        self.symver = False
+        self.comdat_group = ""
+        self.same_comdat_group: list[Node] | None = None  # one list that all members share; None if it is alone
+
+        # Functions.
+        self.builtin: i64 = 0  # 0, or a number that identifies the builtin
+        self.declared_inline = False
+        self.uninlinable = False
+        self.optimize = False
+        self.cxx_structor = False
+        self.static_constructor = False
+        self.static_destructor = False
+        self.init_priority: i64 = DEFAULT_PRIORITY
+        self.fini_priority: i64 = DEFAULT_PRIORITY
+        self.thunk = False
+        self.local = False
+        self.address_taken = False
+        self.size: i64 = 0  # in GCC's estimated instructions
+        self.count: i64 = UNKNOWN_COUNT
+        self.count_quality: i64 = 0
+        self.first_run: i64 = 0  # from a profile, if functions are to be ordered by it
+        self.inlined_to: Node | None = None  # of an inline copy: the outermost function
+        self.clone_of: Node | None = None
+
+        # Variables.
+        self.initializer: i64 = NO_INITIALIZER
+        self.byte_size: i64 = 0
+        self.constant_pool = False
+        self.hard_register = False
+        self.writeonly = False
+        self.tls_model: i64 = TLS_NONE
+        self.label_owner: Node | None = None  # the function whose label addresses the initializer holds
+        self.redirected = _NO_REDIRECTIONS  # symbols that the initializer names, and what it is to use instead
+
+        self.callees: list[Edge] = []
+        self.indirect_calls: list[Edge] = []
+        self.callers: list[Edge] = []
+        self.references: list[Reference] = []
+        self.referring: list[Reference] = []
+
+        # What was decided, and why.
+        self.fate: Fate | None = None
+        self.prevailing: Node | None = None  # of a merged node
+        self.kept_by: Node | None = None  # the first user found on the way from a root
+        self.root_reason = ""
+        self.visibility_reason = ""
+
+    def __repr__(self) -> str:
+        return f"<{'function' if self.is_function else 'variable'} {self.name}/{self.order}>"
+
+    def alias_target(self) -> "Node":
+        """The node itself if it is no alias, or if its target is not known."""
+        return self.references[0].referred if self.alias and self.references else self
+
+    def ultimate_alias_target(self) -> "Node":
+        node = self
+        while node.alias and node.references:
+            node = node.references[0].referred
+        return node
+
+    def function_symbol(self) -> "Node":
+        """What runs when this is called: the target of any aliases and thunks."""
+        node = self.ultimate_alias_target()
+        while node.thunk and node.callees:
+            node = node.callees[0].callee.ultimate_alias_target()
+        return node
+
+    def aliases(self) -> "list[Node]":
+        return [reference.referring for reference in self.referring if reference.use == ALIAS]
+
+    def with_aliases(self) -> "list[Node]":
+        """The node, its aliases, their aliases and so on."""
+        found = [self]
+        for node in found:
+            for reference in node.referring:
+                if reference.use == ALIAS:
+                    found.append(reference.referring)
+        return found
+
+    def is_real_symbol(self) -> bool:
+        """Whether it has an assembler symbol of its own."""
+        return not (self.abstract or (self.transparent_alias and self.definition) or self.inlined_to is not None)
+
+    def is_comdat_local(self) -> bool:
+        return self.same_comdat_group is not None and not self.public
+
+    def is_ifunc(self) -> bool:
+        return "ifunc" in self.attributes
+
+    def has_body(self) -> bool:
+        return self.definition and not self.alias and not self.thunk
+
+    def remove_uses(self) -> None:
+        """Forgets what this node calls and refers to. Its targets learn of it at `SymbolTable.connect`."""
+        self.callees = []
+        self.indirect_calls = []
+        self.references = []
+
+    def join_comdat_group(self, member: "Node") -> None:
+        group = member.same_comdat_group or [member]
+        group.append(self)
+        member.same_comdat_group = self.same_comdat_group = group
+        self.comdat_group = member.comdat_group
+
+    def leave_comdat_group(self) -> None:
+        group = self.same_comdat_group
+        if group is not None:
+            group.remove(self)
+            if len(group) == 1:
+                group[0].same_comdat_group = None
+            self.same_comdat_group = None
+            self.comdat_group = ""
+
+    def make_alias_of(self, target: "Node", transparent: bool) -> None:
+        self.remove_uses()
+        self.definition = self.alias = self.analyzed = True
+        self.thunk = False
+        self.transparent_alias = transparent
+        if transparent:
+            while target.transparent_alias and target.references:
+                target = target.alias_target()
+        self.refer_to(target, ALIAS)
+        self.leave_comdat_group()
+        self.comdat_group = ""
+        if target.comdat_group:
+            self.join_comdat_group(target)
+        self.section = target.section
+        if self.address_taken:
+            target.ultimate_alias_target().address_taken = True
+
+    def call(self, callee: "Node") -> "Edge":
+        edge = Edge(self, callee)
+        self.callees.append(edge)
+        callee.callers.append(edge)
+        return edge
+
+    def refer_to(self, target: "Node", use: i64) -> "Reference":
+        reference = Reference(self, target, use)
+        self.references.append(reference)
+        target.referring.append(reference)
+        return reference
+
+
+@final
+class Edge:
+    """One call statement. An indirect call has its caller in place of a callee."""
+
+    def __init__(self, caller: Node, callee: Node) -> None:
+        self.caller = caller
+        self.callee = callee
+        self.inlined = False  # the callee is an inline copy
+        self.count: i64 = UNKNOWN_COUNT
+        self.count_quality: i64 = 0
+        self.never_runs = False  # the count is a zero that is known, not guessed
+        self.statement: i64 = 0
+        # As streamed, for the writer.
+        self.inline_failed: i64 = 0
+        self.flags: i64 = 0
+        self.indirect_flags: i64 = 0
+
+    def __repr__(self) -> str:
+        return f"<call {self.caller.name} -> {self.callee.name}>"
+
+
+@final
+class Reference:
+    def __init__(self, referring: Node, referred: Node, use: i64) -> None:
+        self.referring = referring
+        self.referred = referred
+        self.use: Final[i64] = use
+        self.statement: i64 = 0
+        self.speculative = False
+        self.speculative_id: i64 = 0
+
+    def __repr__(self) -> str:
+        return f"<{('load', 'store', 'address', 'alias')[self.use]} {self.referring.name} -> {self.referred.name}>"
+
+
+@final
+class ToplevelAsm:
+    def __init__(self, text: bytes, unit: i64, order: i64) -> None:
+        self.text: Final = text
+        self.unit: Final[i64] = unit
+        self.order: Final[i64] = order
+
+
+@final
+class SymbolTable:
+    def __init__(self) -> None:
+        self.every_node: Final[list[Node]] = []  # by uid, removed ones too
+        self.nodes: list[Node] = []  # those still in the program, oldest first. GCC walks them newest first.
+        self.asms: Final[list[ToplevelAsm]] = []
+        self.next_order: i64 = 0
+
+    def add(self, node: Node, order: i64 = -1) -> Node:
+        """Without an order, the node goes after all others."""
+        node.uid = len(self.every_node)
+        node.order = self.next_order if order < 0 else order
+        self.next_order = max(self.next_order, node.order) + 1
+        self.every_node.append(node)
+        self.nodes.append(node)
+        return node
+
+    def add_asm(self, asm: ToplevelAsm) -> None:
+        self.next_order = max(self.next_order, asm.order) + 1
+        self.asms.append(asm)
+
+    def sweep(self) -> None:
+        """Drops the nodes that have met a fate."""
+        for node in self.nodes:
+            if node.fate is not None:
+                node.leave_comdat_group()
+        self.nodes = [node for node in self.nodes if node.fate is None]
+
+    def connect(self) -> None:
+        """Rebuilds every node's callers and referrers from what the nodes in the table call and refer to."""
+        for node in self.nodes:
+            if node.callers:
+                node.callers = []
+            if node.referring:
+                node.referring = []
+        for node in self.nodes:
+            for edge in node.callees:
+                edge.callee.callers.append(edge)
+            for reference in node.references:
+                reference.referred.referring.append(reference)

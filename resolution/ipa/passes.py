@@ -1,0 +1,23 @@
+"""The passes between symbol merging and partitioning, in GCC's order."""
+
+from resolution.callgraph import SymbolTable
+from resolution.ipa.constructors import merge_constructors
+from resolution.ipa.options import WpaOptions
+from resolution.ipa.reachability import remove_unreachable
+from resolution.ipa.variable_flags import discover_variable_flags
+from resolution.ipa.visibility import localize_symbols
+
+
+def analyze_whole_program(table: SymbolTable, options: WpaOptions) -> None:
+    """Takes a table whose symbols are merged, and leaves in it what is to be partitioned."""
+    remove_unreachable(table, options)
+
+    localize_symbols(table, options)
+    discover_variable_flags(table, options)
+    remove_unreachable(table, options)
+
+    merge_constructors(table)
+    remove_unreachable(table, options, before_inlining=False)
+
+    if discover_variable_flags(table, options):
+        remove_unreachable(table, options, before_inlining=False)

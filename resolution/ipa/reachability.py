@@ -1,0 +1,145 @@
+"""Removes what the program cannot reach.
+
+A node is *reachable* if its definition is needed. It is in the *boundary* if it is only mentioned: it stays, as a
+declaration. All others go. Until inlining is over, the body of an external function counts as needed if it could be
+inlined.
+"""
+
+from typing import Final, final
+
+from librt.vecs import vec
+from mypy_extensions import u8
+
+from resolution.callgraph import ADDRESS, INITIALIZER_IN_BODY, NO_INITIALIZER, Fate, Node, SymbolTable
+from resolution.ipa.binding import has_foldable_initializer, is_available, root_reason
+from resolution.ipa.options import WpaOptions
+
+_UNSEEN: Final = 0
+_BOUNDARY: Final = 1
+_REACHABLE: Final = 2
+
+
+@final
+class _Walk:
+    """Breadth first, so that `kept_by` leads to a root by a shortest path."""
+
+    def __init__(self, table: SymbolTable, options: WpaOptions, before_inlining: bool) -> None:
+        self.options: Final = options
+        self.before_inlining: Final = before_inlining
+        self.state: Final = vec[u8]([_UNSEEN] * len(table.every_node))
+        self.queue: Final[list[Node]] = []
+
+    def mark(self, node: Node, state: u8, user: Node | None) -> None:
+        if self.state[node.uid] < state:
+            self.state[node.uid] = state
+            node.kept_by = user
+            self.queue.append(node)
+
+    def use(self, node: Node, user: Node, is_call: bool) -> None:
+        if self.state[node.uid] == _REACHABLE:
+            return
+        if not node.definition or (node.external and not self._external_body_helps(node)):
+            self.mark(node, _BOUNDARY, user)
+            return
+        self.mark(node, _REACHABLE, user)
+        if node.external and node.alias and self.before_inlining:
+            self.mark(node.function_symbol() if is_call else node.ultimate_alias_target(), _REACHABLE, node)
+
+    def _external_body_helps(self, node: Node) -> bool:
+        if node.alias or node.inlined_to is not None:
+            return True
+        if node.is_function:
+            return self.before_inlining and node.optimize and not node.uninlinable
+        return has_foldable_initializer(node, self.options)
+
+    def run(self) -> None:
+        for node in self.queue:
+            if self.state[node.uid] == _REACHABLE:
+                self._visit_definition(node)
+            else:
+                self._visit_declaration(node)
+
+    def _visit_definition(self, node: Node) -> None:
+        group = node.same_comdat_group
+        if group is not None and node.externally_visible and not node.external:
+            for member in group:
+                if member.public and not member.external:
+                    self.mark(member, _REACHABLE, node)
+        for edge in node.callees:
+            self.use(edge.callee, node, True)
+        for reference in node.references:
+            self.use(reference.referred, node, False)
+
+    def _visit_declaration(self, node: Node) -> None:
+        if node.thunk:
+            for edge in node.callees:
+                self.mark(edge.callee, _BOUNDARY, node)
+        elif node.alias or (node.external and not node.is_function):
+            for reference in node.references:
+                self.mark(reference.referred, _BOUNDARY, node)
+
+
+def remove_unreachable(table: SymbolTable, options: WpaOptions, before_inlining: bool = True) -> None:
+    walk = _Walk(table, options, before_inlining)
+    for node in table.nodes:
+        node.root_reason = root_reason(node) if node.definition and node.inlined_to is None else ""
+        if node.root_reason:
+            walk.mark(node, _REACHABLE, None)
+        elif node.ref_by_asm:
+            walk.mark(node, _BOUNDARY, None)
+    walk.run()
+
+    changed = False
+    for node in table.nodes:
+        state = walk.state[node.uid]
+        if state == _UNSEEN:
+            node.fate = Fate.UNREACHABLE
+            node.kept_by = None
+            changed = True
+        elif state == _BOUNDARY and node.has_body():
+            _remove_body(node)
+            changed = True
+        elif state == _BOUNDARY and not node.is_function and not node.alias:
+            node.body_removed = True
+    if changed:
+        table.sweep()
+        table.connect()
+    _clear_address_taken(table, options)
+
+
+def _remove_body(node: Node) -> None:
+    node.body_removed = True
+    node.definition = node.analyzed = node.local = False
+    node.remove_uses()
+    if "always_inline" in node.attributes:  # or GCC would insist on inlining what it no longer has
+        node.attributes = {name: value for name, value in node.attributes.items() if name != "always_inline"}
+    if not node.is_function:
+        node.leave_comdat_group()
+        if node.initializer != NO_INITIALIZER and not node.constant_pool:
+            node.initializer = INITIALIZER_IN_BODY
+
+
+def _clear_address_taken(table: SymbolTable, options: WpaOptions) -> None:
+    for node in table.nodes:
+        if node.address_taken and node.definition and not _has_address_reference(node):
+            node.address_taken = False
+            node.local = node.local or is_local(node, options)
+
+
+def _has_address_reference(node: Node) -> bool:
+    for reference in node.referring:
+        if reference.use == ADDRESS:
+            return True
+    return any(_has_address_reference(alias) for alias in node.aliases())
+
+
+def is_local(function: Node, options: WpaOptions) -> bool:
+    """Whether every call to a function is a direct one that we can see, which frees its calling convention."""
+    for node in function.function_symbol().with_aliases():
+        escapes = node.externally_visible or node.force_output or node.address_taken or node.virtual or node.external
+        if escapes or node.static_constructor or node.static_destructor or not is_available(node, options):
+            return False
+        for edge in node.callers:
+            if edge.caller.thunk:
+                return False
+    return True

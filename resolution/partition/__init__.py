@@ -1,0 +1,1 @@
+"""Splitting the program into LTRANS partitions."""
