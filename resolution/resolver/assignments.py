@@ -109,5 +109,7 @@ def evaluate_in_place(table: SymbolTable, assignment: Assignment) -> None:
     # An expression of several symbols keeps none of them from LTO.
     if len(sources) == 1:
         sources[0].used_by_assignment = assignment
+        if not symbol.hidden and sources[0].visibility is not Visibility.DEFAULT:
+            symbol.visibility = sources[0].visibility
         if has_value and not assignment.value.computed:
             symbol.owner = sources[0].owner

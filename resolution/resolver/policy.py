@@ -29,6 +29,7 @@ class Policy:
     excludes_libs_before_lto: ClassVar[bool] = True
     stops_without_index: ClassVar[bool] = True  # before the plugin is told anything
     stops_at_duplicates: ClassVar[bool] = False
+    knows_default_entry: ClassVar[bool] = True  # before a first file has shown the target
     claims_ahead: ClassVar[bool] = False  # while it waits for a library search
 
     def __init__(self, options: LinkOptions) -> None:
@@ -181,6 +182,7 @@ class GoldPolicy(OtherPolicy):
     repeats_until_nothing_is_pulled: ClassVar[bool] = True
     hidden_symbols_refuse_libraries: ClassVar[bool] = False
     excludes_libs_before_lto: ClassVar[bool] = False
+    knows_default_entry: ClassVar[bool] = False
     claims_ahead: ClassVar[bool] = True
 
     def notices_library(self, symbol: Symbol, mention: InputSymbol) -> bool:

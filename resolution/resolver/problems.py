@@ -121,11 +121,11 @@ class Problems:
                 users.append(User(assignment.place, assignment.name))
         for mention in symbol.mentions:
             file = mention.file
-            if mention.kind is not SymbolKind.UNDEF:
-                continue
-            if file.kind is FileKind.SHARED and self._must_satisfy(file):
-                users.append(User(file.name))
-            elif file.kind is FileKind.REGULAR and not self._may_stay_undefined(symbol):
+            if file.kind is FileKind.SHARED:
+                if mention.kind is SymbolKind.UNDEF and symbol.demand is None and self._must_satisfy(file):
+                    users.append(User(file.name))
+            # One strong reference anywhere makes the weak ones errors too.
+            elif file.kind is FileKind.REGULAR and mention.is_reference and not self._may_stay_undefined(symbol):
                 for section in self._output_sections(file, used_by_ir):
                     if section.allocated and mention.name in section.uses:
                         users.append(User(file.name, section.defines[0] if len(section.defines) == 1 else ""))

@@ -9,6 +9,7 @@ from resolution.resolver.inputs import (
     Archive,
     ArchiveIndex,
     Assignment,
+    Demand,
     FileKind,
     Group,
     InputFile,
@@ -118,6 +119,8 @@ class Loader:
         self.searched[archive] = len(self.table.files)
 
     def _is_missing(self, symbol: Symbol) -> bool:
+        if symbol.demand is Demand.ENTRY and not (self.table.files or self.claimed or self.policy.knows_default_entry):
+            return bool(self.policy.options.entry or self.policy.options.script_entry)
         return symbol.wanted and symbol.winner is None and not symbol.discarded and symbol.name not in self.assigned
 
     def _search(self, archive: Archive, index: ArchiveIndex) -> None:

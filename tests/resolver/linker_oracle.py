@@ -31,7 +31,7 @@ def linker_path(linker):
 
 @cache
 def plugin_path(compiler="gcc"):
-    return run(need(compiler), "-print-file-name=liblto_plugin.so").stdout.strip()
+    return re.search(r' -plugin "?([^" ]+)', run(need(compiler), "-###", "-flto", "-lm").stderr)[1]
 
 
 def without_driver_options(arguments):

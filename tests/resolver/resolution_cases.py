@@ -6,6 +6,7 @@ import shutil
 import tomllib
 from pathlib import Path
 
+from linker_oracle import plugin_path
 from toolchain import TESTDATA, need, run
 
 from ldplugin.inputs.command import from_driver_command
@@ -43,7 +44,7 @@ class Builder:
                 self.compiled[key] = self.root / f"{len(self.compiled)}.bin"
                 run(self.driver(case), "-O2", "-fPIC", *flags, source, "-o", self.compiled[key], cwd=folder)
             shutil.copy(self.compiled[key], output)
-        plugin = run(need(self.compiler), "-print-file-name=liblto_plugin.so").stdout.strip() if "pre" in case else ""
+        plugin = plugin_path(self.compiler)
         tools = {
             "CC": self.compiler,
             "AR": f"ar --plugin {shlex.quote(plugin)}",
