@@ -7,13 +7,15 @@ out the resolutions of the others, its "conflicts", by itself.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Final, final
 
 from librt.strings import read_u32_be, read_u32_le
 from mypy_extensions import i64
 
 from ldplugin.errors import CorruptInputError
-from ldplugin.inputs.elf import ElfFile, StringTable
+from ldplugin.inputs.elf import ElfFile
+from ldplugin.inputs.files import decode_name
 from resolution.resolver.inputs import FileKind, InputFile, InputSymbol
 from resolution.symbols import Resolution, SymbolKind, SymbolType, Visibility
 
@@ -30,6 +32,7 @@ _SLOT: Final = 10
 _FIELDS_SIZE: Final = 14
 _EXTENSION_VERSION: Final = b"\1"
 _FIRST_RELEASE_WITH_V3: Final = 13
+_LINES_PER_CHUNK: Final = 256
 
 
 @final
@@ -70,7 +73,7 @@ class IrFile:
     def resolutions(self) -> dict[int, dict[int, Resolution]]:
         """By unit id, then by slot."""
         units: dict[int, dict[int, Resolution]] = {unit: {} for unit in self.units}
-        for entry, resolution in zip(self.entries, self.answers):  # noqa: B905 (mypyc inlines only the plain form)
+        for entry, resolution in zip(self.entries, self.answers, strict=True):
             units[entry.unit][entry.slot] = resolution
         for entry, resolution in self.conflict_answers():
             units[entry.unit][entry.slot] = resolution
@@ -79,12 +82,14 @@ class IrFile:
 
 def read_ir_file(elf: ElfFile, path: str, offset: int) -> IrFile | None:
     """None if the object holds no IR. `offset` is where it starts in the file at `path`."""
-    sections = {index: elf.section_name(index) for index in elf.sections_named(_PREFIX + "symtab")}
+    summaries = {index: elf.section_name(index) for index in elf.sections_named(_PREFIX)}
+    sections = {index: name for index, name in summaries.items() if name.startswith(_PREFIX + "symtab")}
     if not sections:
         return None
     file = IrFile(elf, f"{path}@{offset:#x}" if offset else path)
-    extensions = {elf.section_name(index): index for index in elf.sections_named(_PREFIX + "ext_symtab")}
-    version = b"".join(elf.section_data(index)[:2] for index in elf.sections_named(_PREFIX + "lto.")[:1])
+    extensions = {name: index for index, name in summaries.items()}
+    headers = [index for index, name in summaries.items() if name.startswith(_PREFIX + "lto.")]
+    version = elf.section_data(headers[0])[:2] if headers else b""
     # The tables follow the byte order of the compiler's host, which shows in the 16-bit major version.
     big_endian = version.startswith(b"\0")
     file.input.get_symbols_v3 = int.from_bytes(version, "big" if big_endian else "little") >= _FIRST_RELEASE_WITH_V3
@@ -105,17 +110,18 @@ def _read_table(file: IrFile, section: str, data: bytes, big_endian: bool) -> No
     except ValueError:
         raise CorruptInputError(file.name, "the section's name has no unit id", section) from None
     file.units.append(unit)
-    strings = StringTable(file.name, data)
     position: i64 = 0
     while position < len(data):
-        comdat: i64 = strings.end_of(position) + 1
-        fields: i64 = strings.end_of(comdat) + 1
+        comdat: i64 = data.find(b"\0", position) + 1
+        fields: i64 = data.find(b"\0", comdat) + 1
         if not comdat or not fields or fields + _FIELDS_SIZE > len(data):
             raise CorruptInputError(file.name, "the LTO symbol table is cut short", section, position)
         kind, visibility = data[fields + _KIND], data[fields + _VISIBILITY]
         if kind >= len(_KINDS) or visibility >= len(_VISIBILITIES):
             raise CorruptInputError(file.name, "an LTO symbol has an unknown kind or visibility", section, position)
-        name, key = strings.between(position, comdat - 1), strings.between(comdat, fields - 1)
+        raw_name, raw_key = data[position : comdat - 1], data[comdat : fields - 1]
+        name = decode_name(raw_name)
+        key = name if raw_key == raw_name else decode_name(raw_key)
         symbol = file.input.add(name, _KINDS[kind], _VISIBILITIES[visibility], SymbolType.UNKNOWN, 0, key)
         if symbol.kind is SymbolKind.COMMON:
             symbol.size = int.from_bytes(data[fields + _SIZE : fields + _SLOT], "big" if big_endian else "little")
@@ -155,14 +161,24 @@ def _set_conflicts_aside(file: IrFile) -> None:
 
 def format_resolutions(ir_files: list[IrFile]) -> bytes:
     """The `.res` file, byte for byte as the plugin writes it."""
-    lines = [f"{len(ir_files)}\n"]
+    return b"".join(resolution_chunks(ir_files))
+
+
+def resolution_chunks(ir_files: list[IrFile]) -> Iterator[bytes]:
+    """The same in pieces. For C++ it is megabytes, and writing as it is made saves holding them."""
+    yield b"%d\n" % len(ir_files)
     for file in ir_files:
-        lines.append(f"{file.plugin_name} {len(file.entries) + len(file.conflicts)}\n")
+        lines = [f"{file.plugin_name} {len(file.entries) + len(file.conflicts)}\n"]
         ids = {unit: f"{unit:x}" for unit in file.units}
-        for entry, resolution in zip(file.entries, file.answers):  # noqa: B905
+        for entry, resolution in [*zip(file.entries, file.answers, strict=True), *file.conflict_answers()]:
             lines.append(_line(entry, ids[entry.unit], resolution))
-        for entry, resolution in file.conflict_answers():
-            lines.append(_line(entry, ids[entry.unit], resolution))
+            if len(lines) >= _LINES_PER_CHUNK:
+                yield _encode(lines)
+                lines = []
+        yield _encode(lines)
+
+
+def _encode(lines: list[str]) -> bytes:
     return "".join(lines).encode("utf-8", "surrogateescape")
 
 

@@ -7,7 +7,7 @@ import struct
 from typing import Final, final
 
 from ldplugin.errors import CorruptInputError, InputError
-from ldplugin.inputs.files import MAX_NESTING, Contents, decode_name, read_file
+from ldplugin.inputs.files import MAX_NESTING, Contents, decode_name
 from resolution.resolver.inputs import ArchiveIndex
 
 _MAGIC: Final = b"!<arch>\n"
@@ -23,8 +23,8 @@ _GNU_INDEXES: Final = {"/": "I", "/SYM64/": "Q"}
 _BSD_INDEXES: Final = {"__.SYMDEF": "I", "__.SYMDEF SORTED": "I", "__.SYMDEF_64": "Q", "__.SYMDEF_64 SORTED": "Q"}
 
 
-def is_archive(data: bytes) -> bool:
-    return data.startswith(_MAGIC) or data.startswith(_THIN_MAGIC)
+def is_archive(contents: Contents) -> bool:
+    return contents.read(0, len(_MAGIC)) in (_MAGIC, _THIN_MAGIC)
 
 
 @final
@@ -38,10 +38,10 @@ class Member:
 
 @final
 class ArchiveFile:
-    def __init__(self, path: str, data: bytes) -> None:
-        self.path = path
-        self.data = data
-        self.thin = data.startswith(_THIN_MAGIC)
+    def __init__(self, file: Contents) -> None:
+        self.path = file.path
+        self._file = file
+        self.thin = file.starts_with(_THIN_MAGIC)
         self.members: list[Member] = []
         self.index: ArchiveIndex | None = None
         self._numbers: dict[int, int] = {}  # by the offset of the header
@@ -59,16 +59,17 @@ class ArchiveFile:
     def contents(self, number: int, depth: int = 0) -> Contents:
         member, name, path = self.members[number], self.member_name(number), self.member_path(number)
         if not self.thin:
-            return Contents(name, path, member.offset, self.data[member.offset : member.offset + member.size])
+            return self._file.part(name, member.offset, member.size)
         if member.origin and path in self._nested:
             return self._nested_contents(path, member, depth)
         try:
-            data = read_file(path)
+            file = Contents.of_file(path)
         except InputError as error:
             raise InputError(name, f"{error.cause} (a thin archive only points at {path})") from None
         if not member.origin:
-            return Contents(name, path, 0, data)
-        self._nested[path] = ArchiveFile(path, data)
+            file.name = name
+            return file
+        self._nested[path] = ArchiveFile(file)
         return self._nested_contents(path, member, depth)
 
     def _nested_contents(self, path: str, member: Member, depth: int) -> Contents:
@@ -78,22 +79,23 @@ class ArchiveFile:
         return nested.contents(nested._numbers[member.origin], depth + 1)
 
     def _read_headers(self) -> None:
-        data, header = self.data, len(_MAGIC)
+        file, header = self._file, len(_MAGIC)
         index: Member | None = None
-        while header < len(data):
+        while header < file.size:
             start = header + _HEADER_SIZE
-            if start > len(data):
+            if start > file.size:
                 raise CorruptInputError(self.path, "truncated: a member's header is cut short", offset=header)
-            if data[header + _SIZE_END : start] != b"`\n":
+            fields = file.read(header, _HEADER_SIZE)
+            if fields[_SIZE_END:] != b"`\n":
                 raise CorruptInputError(self.path, "a member's header is damaged", offset=header)
-            name = decode_name(data[header : header + _NAME_END]).rstrip(" ")
-            size = self._number(decode_name(data[header + _SIZE_START : header + _SIZE_END]), header)
+            name = decode_name(fields[:_NAME_END]).rstrip(" ")
+            size = self._number(decode_name(fields[_SIZE_START:_SIZE_END]), header)
             stored = not self.thin or name == _LONG_NAMES or name in _GNU_INDEXES
             end = start + size if stored else start
-            if end > len(data):
+            if end > file.size:
                 raise CorruptInputError(self.path, "truncated: a member lies past the end of the file", offset=header)
             if name == _LONG_NAMES:
-                self._long_names = data[start:end]
+                self._long_names = file.read(start, size)
             elif name in _GNU_INDEXES:
                 index = Member(name, start, size, 0)
             else:
@@ -116,7 +118,7 @@ class ArchiveFile:
     def _member(self, name: str, start: int, size: int, header: int) -> Member:
         if name.startswith(_BSD_LONG_NAME) and name != _BSD_LONG_NAME:
             length = min(self._number(name[len(_BSD_LONG_NAME) :], header), size)
-            return Member(decode_name(self.data[start : start + length]).rstrip("\0"), start + length, size - length, 0)
+            return Member(decode_name(self._file.read(start, length)).rstrip("\0"), start + length, size - length, 0)
         if not name.startswith("/"):
             return Member(name.removesuffix("/"), start, size, 0)
         position, _, origin = name[1:].removesuffix("/").partition(":")
@@ -128,7 +130,7 @@ class ArchiveFile:
         return Member(long_name, start, size, self._number(origin, header) if origin else 0)
 
     def _read_index(self, member: Member) -> ArchiveIndex:
-        data = self.data[member.offset : member.offset + member.size]
+        data = self._file.read(member.offset, member.size)
         try:
             if member.name in _GNU_INDEXES:
                 names, headers = _gnu_index(data, _GNU_INDEXES[member.name])

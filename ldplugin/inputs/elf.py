@@ -10,7 +10,7 @@ from librt.strings import read_u16_be, read_u16_le, read_u32_be, read_u32_le
 from mypy_extensions import i64
 
 from ldplugin.errors import CorruptInputError, UnsupportedInputError
-from ldplugin.inputs.files import decode_name
+from ldplugin.inputs.files import Contents, decode_name
 
 ELF_MAGIC: Final = b"\x7fELF"
 ET_REL: Final = 1
@@ -18,6 +18,8 @@ ET_DYN: Final = 3
 SHT_NOBITS: Final = 8
 SHN_XINDEX: Final = 0xFFFF
 
+_HEADER_SIZE_32: Final = 52
+_HEADER_SIZE_64: Final = 64
 _EI_CLASS: Final = 4
 _EI_DATA: Final = 5
 _EI_OSABI: Final = 7
@@ -34,35 +36,26 @@ class StringTable:
     def __init__(self, file: str, data: bytes) -> None:
         self.file = file
         self.data = data
-        # One character per byte, so that offsets hold and the usual name is a plain slice.
-        self._text = data.decode("latin-1")
-
-    def end_of(self, offset: int) -> int:
-        """Where the string at `offset` ends, or -1."""
-        return self._text.find("\0", offset)
-
-    def between(self, start: int, end: int) -> str:
-        name = self._text[start:end]
-        return name if name.isascii() else decode_name(self.data[start:end])
 
     def at(self, offset: int) -> str:
-        end = self.end_of(offset)
+        end = self.data.find(b"\0", offset) if offset < len(self.data) else -1
         if end < 0:
             raise CorruptInputError(self.file, f"a name at {offset:#x} lies outside its string table")
-        return self.between(offset, end)
+        return decode_name(self.data[offset:end])
 
 
 @final
 class ElfFile:
-    """`name` is how the user knows the file: `a.o` or `lib.a(m.o)`. `data` is that file or member alone."""
+    """`name` is how the user knows the file: `a.o` or `lib.a(m.o)`."""
 
-    def __init__(self, name: str, data: bytes) -> None:
+    def __init__(self, name: str, source: bytes | Contents) -> None:
         self.name = name
-        self.data = data
+        self._contents = Contents(name, name, 0, len(source), source) if isinstance(source, bytes) else source
+        data = self._contents.read(0, _HEADER_SIZE_64)
         if not data.startswith(ELF_MAGIC):
             raise UnsupportedInputError(name, "not an ELF file")
         self.is64 = data[_EI_CLASS : _EI_CLASS + 1] == b"\2"
-        if len(data) < (64 if self.is64 else 52):
+        if len(data) < (_HEADER_SIZE_64 if self.is64 else _HEADER_SIZE_32):
             raise CorruptInputError(name, "truncated: the ELF header is cut short")
         if data[_EI_CLASS] not in (1, 2) or data[_EI_DATA] not in (1, 2):
             raise CorruptInputError(name, "unknown ELF class or byte order")
@@ -78,79 +71,83 @@ class ElfFile:
         self._sh_link: i64 = self._sh_size + word
         self._sh_info: i64 = self._sh_link + 4
         self._header_size: i64 = self._sh_info + 4 + 2 * word
-        self._table: i64 = 0
+        self._table = b""
         self.section_count = 0
         self._names = StringTable(name, b"\0")
 
-        self.type = self._u16(_E_TYPE)
-        self.machine = self._u16(_E_MACHINE)
-        self.flags = self._u32(e_flags)
-        table = self._address(e_shoff)
+        self.type = self._u16(data, _E_TYPE)
+        self.machine = self._u16(data, _E_MACHINE)
+        self.flags = self._u32(data, e_flags)
+        table = self._address(data, e_shoff)
         if table == 0:
             return
-        if self._u16(e_shentsize) != self._header_size:
+        if self._u16(data, e_shentsize) != self._header_size:
             raise CorruptInputError(name, "the section headers have the wrong size")
-        self._check_table(table, 1)
-        self._table = table
         # Counts that overflow the ELF header are kept in the first section header.
-        count = self._u16(e_shnum) or self._address(table + self._sh_size)
-        self._check_table(table, count)
-        self.section_count = count
-        names = self._u16(e_shstrndx)
+        self.section_count = self._u16(data, e_shnum) or self._address(self._read_table(table, 1), self._sh_size)
+        self._table = self._read_table(table, self.section_count)
+        names = self._u16(data, e_shstrndx)
         self._names = self.strings(self.section_link(0) if names == SHN_XINDEX else names)
 
-    def _check_table(self, offset: int, count: int) -> None:
-        if offset + count * int(self._header_size) > len(self.data):
+    @property
+    def data(self) -> bytes:
+        """The whole file or member, read when it is first asked for."""
+        return self._contents.data
+
+    def _read_table(self, offset: int, count: int) -> bytes:
+        size = count * int(self._header_size)
+        if offset + size > self._contents.size:
             raise CorruptInputError(self.name, "truncated: the section table lies past the end of the file")
+        return self._contents.read(offset, size)
 
-    def _u16(self, offset: i64) -> int:
-        return read_u16_be(self.data, offset) if self.big_endian else read_u16_le(self.data, offset)
+    def _u16(self, data: bytes, offset: i64) -> int:
+        return read_u16_be(data, offset) if self.big_endian else read_u16_le(data, offset)
 
-    def _u32(self, offset: i64) -> int:
-        return read_u32_be(self.data, offset) if self.big_endian else read_u32_le(self.data, offset)
+    def _u32(self, data: bytes, offset: i64) -> int:
+        return read_u32_be(data, offset) if self.big_endian else read_u32_le(data, offset)
 
-    def _address(self, offset: i64) -> int:
-        first = self._u32(offset)
+    def _address(self, data: bytes, offset: i64) -> int:
+        first = self._u32(data, offset)
         if not self.is64:
             return first
-        second = self._u32(offset + 4)
+        second = self._u32(data, offset + 4)
         return first << 32 | second if self.big_endian else second << 32 | first
 
     def _header(self, index: i64) -> i64:
         if not 0 <= index < self.section_count:
             raise CorruptInputError(self.name, f"section number {index} is out of range")
-        return self._table + index * self._header_size
+        return index * self._header_size
 
     def section_name(self, index: i64) -> str:
-        return self._names.at(self._u32(self._header(index) + _SH_NAME))
+        return self._names.at(self._u32(self._table, self._header(index) + _SH_NAME))
 
     def section_type(self, index: i64) -> int:
-        return self._u32(self._header(index) + _SH_TYPE)
+        return self._u32(self._table, self._header(index) + _SH_TYPE)
 
     def section_flags(self, index: i64) -> int:
-        return self._address(self._header(index) + _SH_FLAGS)
+        return self._address(self._table, self._header(index) + _SH_FLAGS)
 
     def section_link(self, index: i64) -> int:
-        return self._u32(self._header(index) + self._sh_link)
+        return self._u32(self._table, self._header(index) + self._sh_link)
 
     def section_info(self, index: i64) -> int:
-        return self._u32(self._header(index) + self._sh_info)
+        return self._u32(self._table, self._header(index) + self._sh_info)
 
     def section_offset(self, index: i64) -> int:
-        return self._address(self._header(index) + self._sh_offset)
+        return self._address(self._table, self._header(index) + self._sh_offset)
 
     def section_size(self, index: i64) -> int:
         """How many bytes the section takes in the file. They are checked to lie inside it."""
         if index == 0 or self.section_type(index) == SHT_NOBITS:
             return 0
-        size = self._address(self._header(index) + self._sh_size)
-        if self.section_offset(index) + size > len(self.data):
+        size = self._address(self._table, self._header(index) + self._sh_size)
+        if self.section_offset(index) + size > self._contents.size:
             raise CorruptInputError(self.name, f"truncated: section {index} lies past the end of the file")
         return size
 
     def section_data(self, index: i64) -> bytes:
         size, offset = self.section_size(index), self.section_offset(index)
-        return self.data[offset : offset + size]
+        return self._contents.read(offset, size)
 
     def strings(self, index: i64) -> StringTable:
         return StringTable(self.name, self.section_data(index))
@@ -176,7 +173,11 @@ class ElfFile:
             offset = self._names.data.find(wanted, offset + 1)
         if not offsets:
             return []
-        return [index for index in range(self.section_count) if self._u32(self._header(index) + _SH_NAME) in offsets]
+        return [
+            index
+            for index in range(self.section_count)
+            if self._u32(self._table, self._header(index) + _SH_NAME) in offsets
+        ]
 
     @property
     def target(self) -> tuple[int, bool, bool]:

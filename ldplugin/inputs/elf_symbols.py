@@ -165,9 +165,9 @@ def _read_dynamic(elf: ElfFile, file: InputFile) -> None:
         words = elf.integers("Q" if elf.is64 else "I", elf.section_data(section))
         for tag, value in zip(words[::2], words[1::2], strict=False):
             if tag == _DT_SONAME:
-                file.soname = strings.at(min(value, len(strings.data)))
+                file.soname = strings.at(value)
             elif tag == _DT_NEEDED:
-                file.needed.append(strings.at(min(value, len(strings.data))))
+                file.needed.append(strings.at(value))
 
 
 def _version_names(elf: ElfFile, strings: StringTable) -> dict[int, str]:

@@ -2,31 +2,85 @@
 
 from __future__ import annotations
 
-from typing import Final, NamedTuple
+import os
+from typing import Final, final
 
 from ldplugin.errors import InputError
 
 # How deep scripts, response files and archives may include one another.
 MAX_NESTING: Final = 32
+# Below this size one read of everything is quicker than several reads of parts.
+_SMALL: Final = 32 * 1024
 
 
-class Contents(NamedTuple):
-    """A file or an archive member. `path` and `offset` say where it lies, as a plugin is told."""
-
-    name: str
-    path: str
-    offset: int
-    data: bytes
+def _unreadable(path: str, error: OSError | ValueError) -> InputError:
+    return InputError(path, f"cannot read: {error.strerror if isinstance(error, OSError) else 'not a valid path'}")
 
 
 def read_file(path: str) -> bytes:
     try:
         with open(path, "rb", buffering=0) as file:
             return file.readall()
-    except OSError as error:
-        raise InputError(path, f"cannot read: {error.strerror}") from None
-    except ValueError:
-        raise InputError(repr(path), "cannot read: not a valid path") from None
+    except (OSError, ValueError) as error:
+        raise _unreadable(path, error) from None
+
+
+@final
+class Contents:
+    """A file or an archive member. `path` and `offset` say where it lies, as a plugin is told.
+
+    Resolution needs a small part of an LTO object, so the bytes are read as they are asked for. No file stays open.
+    """
+
+    def __init__(self, name: str, path: str, offset: int, size: int, data: bytes | None = None) -> None:
+        self.name = name
+        self.path = path
+        self.offset = offset
+        self.size = size
+        self._data = data
+        self._real_path = os.path.abspath(path) if data is None else path  # the working folder may change
+
+    @staticmethod
+    def of_file(path: str) -> Contents:
+        try:
+            size = os.stat(path).st_size
+        except (OSError, ValueError) as error:
+            raise _unreadable(path, error) from None
+        if size > _SMALL:
+            return Contents(path, path, 0, size)
+        data = read_file(path)
+        return Contents(path, path, 0, len(data), data)
+
+    def part(self, name: str, start: int, size: int) -> Contents:
+        return Contents(name, self.path, self.offset + start, size, self.read(start, size) if size <= _SMALL else None)
+
+    @property
+    def data(self) -> bytes:
+        if self._data is None:
+            self._data = self.read(0, self.size)
+        return self._data
+
+    def starts_with(self, magic: bytes) -> bool:
+        return self.read(0, len(magic)) == magic
+
+    def read(self, start: int, size: int) -> bytes:
+        """Like a slice, it stops at the end."""
+        if self._data is not None:
+            return self._data[start : start + size]
+        size = min(size, self.size - start)
+        if size <= 0:
+            return b""
+        try:
+            descriptor = os.open(self._real_path, os.O_RDONLY)
+            try:
+                data = os.pread(descriptor, size, self.offset + start)
+            finally:
+                os.close(descriptor)
+        except OSError as error:
+            raise _unreadable(self.name, error) from None
+        if len(data) < size:
+            raise InputError(self.name, "the file changed while it was being read")
+        return data
 
 
 def decode_name(data: bytes) -> str:

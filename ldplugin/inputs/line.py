@@ -9,6 +9,7 @@ from typing import Final, NamedTuple, final
 from ldplugin.errors import InputError, UnsupportedInputError, UsageError
 from ldplugin.inputs.archive import is_archive
 from ldplugin.inputs.command import LinkCommand
+from ldplugin.inputs.elf import ELF_MAGIC
 from ldplugin.inputs.files import MAX_NESTING, decode_text
 from ldplugin.inputs.options import INPUT
 from ldplugin.inputs.reader import Reader
@@ -119,7 +120,7 @@ class Line:
     def _open(self, path: str, default_soname: str, state: State) -> list[Item]:
         if state.binary:
             return [self._reader.raw_binary(path)]
-        if is_archive(self._reader.data(path)):
+        if is_archive(self._reader.contents(path)):
             archive = self._reader.archive(path)
             archive.whole = state.whole_archive
             name = os.path.basename(path)
@@ -153,8 +154,9 @@ class Line:
 
     def _has_compatible_format(self, path: str) -> bool:
         """A script that stands in for a library, as `libc.so` does, gives its target in `OUTPUT_FORMAT`."""
-        data = self._reader.data(path)
-        if self._reader.is64 is None or is_archive(data) or b"\0" in data or b"OUTPUT_FORMAT" not in data:
+        contents = self._reader.contents(path)
+        is_binary = is_archive(contents) or contents.starts_with(ELF_MAGIC)
+        if self._reader.is64 is None or is_binary or b"OUTPUT_FORMAT" not in contents.data:
             return True
         output_format = self._parse(self._lexer(path)).output_format
         return not output_format.startswith("elf32" if self._reader.is64 else "elf64")
@@ -172,7 +174,7 @@ class Line:
                     self.items.append(Library(file))
 
     def _lexer(self, path: str) -> Lexer:
-        return Lexer(path, decode_text(path, self._reader.data(path)))
+        return Lexer(path, decode_text(path, self._reader.contents(path).data))
 
     def _find_script(self, name: str, folders: list[str]) -> Lexer | None:
         path = self._path.script(name, folders)

@@ -28,7 +28,10 @@ _DECISIVE: Final = """
     warn-unresolved-symbols|noinhibit-exec error-unresolved-symbols ignore-unresolved-symbol= gc-sections no-gc-sections
     fatal-warnings no-fatal-warnings trace-symbol|y= why-extract= plugin= fuse-ld rpath= rpath-link=
 """
-_UNSUPPORTED: Final = "mri-script|c= remap-inputs= remap-inputs-file= task-link= fortran-common incremental-update"
+_UNSUPPORTED: Final = """
+    mri-script|c= remap-inputs= remap-inputs-file= task-link= fortran-common incremental-update directory|C= chroot=
+    weak-unresolved-symbols rsp-quoting=
+"""
 _HARMLESS: Final = """
     A|architecture= auxiliary|f= filter|F= gpsize|G= soname|h= dynamic-linker|I= m= O= depaudit|P= audit= Map= assert=
     plugin-opt= dependency-file= out-implib= oformat= retain-symbols-file= sort-section= spare-dynamic-tags=
@@ -46,9 +49,13 @@ _HARMLESS: Final = """
     disable-new-dtags enable-linker-version disable-linker-version enable-non-contiguous-regions gc-keep-exported
     enable-non-contiguous-regions-warnings print-memory-usage print-output-format print-sysroot no-dynamic-linker
     no-omagic no-nmagic be8 cmse-implib pic-veneer long-plt use-blx target1-abs target1-rel secure-plt bss-plt
-    no-enum-size-warning no-wchar-size-warning no-merge-exidx-entries no-pipeline-knowledge p pmem-wrap-around
+    no-enum-size-warning no-wchar-size-warning no-pipeline-knowledge p pmem-wrap-around
     save-temps time-trace perf repro ignore-data-address-equality ignore-function-address-equality
-    android-memtag-mode android-memtag-heap android-memtag-stack separate-debug-file
+    android-memtag-mode android-memtag-heap android-memtag-stack no-icf no-cref no-long-plt no-fortran-common
+    build-id-chunk-size-for-treehash= build-id-min-file-size-for-treehash= hash-bucket-empty-fraction= rosegment-gap=
+    thread-count-initial= thread-count-middle= thread-count-final= incremental-full preread-archive-symbols
+    strip-debug-non-line strip-debug-gdb strip-lto-sections load-pass-plugin= lto= time-trace-granularity= optimize=
+    opt-remarks-filename= opt-remarks-format= opt-remarks-passes= vs-diagnostics reverse-sections thumb-entry=
 """
 # Each of these also has a `no-` form.
 _HARMLESS_SWITCHES: Final = """
@@ -58,6 +65,8 @@ _HARMLESS_SWITCHES: Final = """
     call-graph-profile-sort execute-only quick-exit detach ctors-in-init-array text-reorder detect-odr-violations
     toc-optimize tls-optimize tls-get-addr-optimize plt-align power10-stubs multi-toc use-android-relr-tags
     optimize-bb-jumps dependent-libraries fat-lto-objects incremental build-id keep-files-mapped trampoline
+    separate-debug-file merge-exidx-entries emit-stub-syms plt-localentry plt-static-chain plt-thread-safe toc-sort
+    stub-group-multi pcrel-optimize
 """
 _HARMLESS_FAMILIES: Final = ("warn-", "no-warn-", "error-", "no-error-", "print-", "no-print-", "fix-", "no-fix-")
 _LLVM_FAMILIES: Final = ("lto-", "no-lto-", "thinlto-", "opt-remarks-")

@@ -10,7 +10,7 @@ from ldplugin.errors import CorruptInputError, UnsupportedInputError
 from ldplugin.inputs.archive import ArchiveFile, is_archive
 from ldplugin.inputs.elf import ELF_MAGIC, ET_DYN, ET_REL, ElfFile
 from ldplugin.inputs.elf_symbols import read_library, read_object
-from ldplugin.inputs.files import Contents, read_file
+from ldplugin.inputs.files import Contents
 from resolution.resolver.inputs import Archive, FileKind, InputFile, Section
 from resolution.symbols import SymbolKind
 
@@ -43,7 +43,7 @@ class Reader:
 
     def __init__(self, claim: Claim) -> None:
         self._claim = claim
-        self._data: dict[str, bytes] = {}
+        self._files: dict[str, Contents] = {}
         self._archives: dict[str, ArchiveFile] = {}
         self._libraries: dict[str, InputFile] = {}
         self._first: ElfFile | None = None
@@ -51,26 +51,29 @@ class Reader:
     @property
     def paths(self) -> list[str]:
         thin = [archive for archive in self._archives.values() if archive.thin]
-        return [*self._data, *(archive.member_path(n) for archive in thin for n in range(len(archive.members)))]
+        return [*self._files, *(archive.member_path(n) for archive in thin for n in range(len(archive.members)))]
 
     @property
     def is64(self) -> bool | None:
         return self._first.is64 if self._first else None
 
-    def data(self, path: str) -> bytes:
-        if path not in self._data:
-            self._data[path] = read_file(path)
-        return self._data[path]
+    def contents(self, path: str) -> Contents:
+        if path not in self._files:
+            self._files[path] = Contents.of_file(path)
+        return self._files[path]
 
     def is_compatible(self, path: str) -> bool:
         """A library search passes over files made for another target. An archive is judged by its first member."""
-        data, name = self.data(path), path
-        if is_archive(data) and self._archive_file(path).members:
-            name, _, _, data = self._archive_file(path).contents(0)
-        return self._first is None or not data.startswith(ELF_MAGIC) or ElfFile(name, data).target == self._first.target
+        contents = self.contents(path)
+        if is_archive(contents) and self._archive_file(path).members:
+            contents = self._archive_file(path).contents(0)
+        if self._first is None or not contents.starts_with(ELF_MAGIC):
+            return True
+        return ElfFile(contents.name, contents).target == self._first.target
 
-    def _elf(self, name: str, data: bytes) -> ElfFile:
-        elf = ElfFile(name, data)
+    def _elf(self, contents: Contents) -> ElfFile:
+        name = contents.name
+        elf = ElfFile(name, contents)
         if self._first is None:
             self._first = elf
         elif elf.target != self._first.target:
@@ -81,17 +84,17 @@ class Reader:
         """An object or shared library. None if the file is text, and so perhaps a script."""
         if path in self._libraries:
             return self._libraries[path]
-        data = self.data(path)
-        if not data:
+        contents = self.contents(path)
+        if not contents.size:
             raise CorruptInputError(path, "the file is empty")
-        if ELF_MAGIC.startswith(data):
+        if contents.size < len(ELF_MAGIC) and ELF_MAGIC.startswith(contents.data):
             raise CorruptInputError(path, "truncated: the ELF header is cut short")
-        elf = self._elf(path, data) if data.startswith(ELF_MAGIC) else None
+        elf = self._elf(contents) if contents.starts_with(ELF_MAGIC) else None
         if elf is not None and elf.type == ET_DYN:
             self._libraries[path] = read_library(elf, default_soname)
             return self._libraries[path]
-        file = self._object(Contents(path, path, 0, data), elf)
-        if file is None and b"\0" in data:
+        file = self._object(contents, elf)
+        if file is None and b"\0" in contents.data:
             raise UnsupportedInputError(path, "not an ELF object, archive, shared library or linker script")
         return file
 
@@ -112,7 +115,7 @@ class Reader:
 
     def _archive_file(self, path: str) -> ArchiveFile:
         if path not in self._archives:
-            self._archives[path] = ArchiveFile(path, self.data(path))
+            self._archives[path] = ArchiveFile(self.contents(path))
         return self._archives[path]
 
     def archive(self, path: str) -> Archive:
@@ -122,18 +125,17 @@ class Reader:
 
     def _member(self, archive: ArchiveFile, number: int) -> InputFile | None:
         contents = archive.contents(number)
-        is_elf = contents.data.startswith(ELF_MAGIC)
-        return self._object(contents, self._elf(contents.name, contents.data) if is_elf else None)
+        return self._object(contents, self._elf(contents) if contents.starts_with(ELF_MAGIC) else None)
 
     def symbols_only(self, path: str) -> InputFile:
         """For `--just-symbols`: the definitions of a program that is already linked."""
-        file = read_object(self._elf(path, self.data(path)))
+        file = read_object(self._elf(self.contents(path)))
         file.symbols = [symbol for symbol in file.symbols if not symbol.is_reference]
         return file
 
     def raw_binary(self, path: str) -> InputFile:
         """For `--format=binary`: any file, with symbols for its bounds."""
-        self.data(path)
+        self.contents(path)
         file = InputFile(path, FileKind.REGULAR)
         stem = "".join(character if character.isascii() and character.isalnum() else "_" for character in path)
         for suffix in ("start", "end", "size"):

@@ -8,9 +8,17 @@ from resolution.resolver.table import SymbolTable
 from resolution.symbols import Resolution
 
 
-def answer(table: SymbolTable, mention: InputSymbol, unextracted: dict[str, InputFile]) -> Resolution:
+def answer_file(table: SymbolTable, file: InputFile, unextracted: dict[str, InputFile]) -> list[Resolution]:
     """`unextracted` holds the names in ordinary members left out of the link, for linkers that count them."""
-    symbol = table.symbol_of(mention)
+    bound = table.bindings.get(file)
+    if bound is None:
+        return [_answer(table, table.symbol_of(mention), mention, unextracted) for mention in file.symbols]
+    return [_answer(table, bound[position], mention, unextracted) for position, mention in enumerate(file.symbols)]
+
+
+def _answer(
+    table: SymbolTable, symbol: Symbol | None, mention: InputSymbol, unextracted: dict[str, InputFile]
+) -> Resolution:
     if symbol is None:
         # The file was claimed only to be looked into.
         return Resolution.UNDEF if mention.is_reference else Resolution.PREVAILING_DEF_IRONLY

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import final
 
 from resolution.resolver import assignments
-from resolution.resolver.answers import answer
+from resolution.resolver.answers import answer_file
 from resolution.resolver.inputs import (
     Archive,
     Assignment,
@@ -158,10 +158,9 @@ class Resolver:
         assignments.assign(self.table, assignment)
 
     def answer_plugin(self) -> None:
-        joined = set(self.files)
         for file in self.loader.claimed:
-            if file in joined or file in self.loader.inspected:
-                self.answers[file] = [answer(self.table, mention, self._unextracted) for mention in file.symbols]
+            if file in self.table.bindings or file in self.loader.inspected:
+                self.answers[file] = answer_file(self.table, file, self._unextracted)
             elif not file.get_symbols_v3:
                 # An older plugin cannot be told that a file is unused, only that all its symbols lost.
                 self.answers[file] = [Resolution.PREEMPTED_REG] * len(file.symbols)

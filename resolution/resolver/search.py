@@ -126,18 +126,19 @@ class Loader:
     def _search(self, archive: Archive, index: ArchiveIndex) -> None:
         symbols, names = self.table.symbols, index.names
         progress = self.extractions if self.policy.repeats_until_nothing_is_pulled else self.table.wanted
-        settled: set[int] = set()  # once seen defined, a name is not looked at again in this search
+        pending = list(range(len(names)))
         while True:
             before = len(progress)
-            for position in range(len(names)):
+            positions, pending = pending, []
+            for position in positions:
                 symbol = symbols.get(names[position])
-                if symbol is None or position in settled:
-                    continue
-                number = index.members[position]
-                if symbol.winner is not None and symbol.winner.kind is not SymbolKind.COMMON:
-                    settled.add(position)
-                elif self._is_missing(symbol) or self._replaces_common(archive, number, symbol):
-                    self._pull(archive, number, symbol)
+                if symbol is not None:
+                    if symbol.winner is not None and symbol.winner.kind is not SymbolKind.COMMON:
+                        continue  # once seen defined, a name is not looked at again in this search
+                    number = index.members[position]
+                    if self._is_missing(symbol) or self._replaces_common(archive, number, symbol):
+                        self._pull(archive, number, symbol)
+                pending.append(position)
             if before == len(progress):
                 return
 

@@ -28,6 +28,7 @@ class SymbolTable:
         self.policy = policy
         self.symbols: dict[str, Symbol] = {}
         self.files: list[InputFile] = []
+        self.bindings: dict[InputFile, list[Symbol]] = {}  # for each object, what each of its symbols stands for
         self.comdats: dict[str, InputFile] = {}
         self.duplicated: list[Symbol] = []
         self.wanted: list[Symbol] = []  # it only grows, and a search repeats while it does
@@ -63,8 +64,7 @@ class SymbolTable:
             for mention in file.symbols:
                 self._add_from_library(mention)
         else:
-            for mention in file.symbols:
-                self._add_from_object(mention, hide_definitions)
+            self.bindings[file] = [self._add_from_object(mention, hide_definitions) for mention in file.symbols]
 
     def symbol_of(self, mention: InputSymbol) -> Symbol | None:
         return self.symbols.get(self.target(mention.name) if mention.is_reference else mention.name)
@@ -93,7 +93,7 @@ class SymbolTable:
         if symbol.shared_mention is None and self.policy.notices_library(symbol, mention):
             symbol.shared_mention = mention.file
 
-    def _add_from_object(self, mention: InputSymbol, hide_definition: bool) -> None:
+    def _add_from_object(self, mention: InputSymbol, hide_definition: bool) -> Symbol:
         file = mention.file
         symbol = self._enter(mention)
         owner = symbol.owner
@@ -106,11 +106,12 @@ class SymbolTable:
             self._narrow(symbol, visibility, file)
         if defines:
             self._define(symbol, mention)
-            return
+            return symbol
         if discarded:
             symbol.discarded = True
             symbol.lose(mention, Rule.FIRST_COMDAT)
         self._refer(symbol, mention)
+        return symbol
 
     def _loses_comdat(self, mention: InputSymbol) -> bool:
         if mention.is_reference or mention.kind is SymbolKind.COMMON:
