@@ -1,17 +1,29 @@
 """Compiles the hot modules with mypyc. An editable install runs the same source uncompiled."""
 
+import os
 import sys
 from glob import glob
 
 from setuptools import setup
 
-# What runs once per tree, symbol, call or section. The rest gains nothing, and would only slow the build.
-HOT = [
-    "ldplugin/gcc/*.py",
-    "ldplugin/inputs/*.py",
-    "ldplugin/report/counts.py",
-    "resolution/**/*.py",
-]
+# What runs once per tree, symbol, call or section; the rest would gain nothing. Each group is one library: the C
+# compiler inlines within it, the groups build in parallel, and a run loads only those that it needs.
+GROUPS = {
+    "ldplugin.inputs.native": [
+        "ldplugin/gcc/symtab.py",
+        "ldplugin/inputs/*.py",
+        "resolution/resolver/*.py",
+        "resolution/symbols.py",
+    ],
+    "ldplugin.gcc.native": ["ldplugin/gcc/*.py"],
+    "resolution.native": [
+        "ldplugin/report/graph_counts.py",
+        "resolution/callgraph.py",
+        "resolution/checks/*.py",
+        "resolution/ipa/*.py",
+        "resolution/partition/*.py",
+    ],
+}
 COLD = ["ldplugin/gcc/build.py", "ldplugin/gcc/ltrans_files.py", "ldplugin/gcc/toolchain.py"]
 
 
@@ -20,8 +32,13 @@ def compiled_modules():
         return []
     from mypyc.build import mypycify
 
-    paths = {path for pattern in HOT for path in glob(pattern, recursive=True) if not path.endswith("__init__.py")}
-    return mypycify(sorted(paths - set(COLD)), opt_level="2", debug_level="0", group_name="ldplugin.native")
+    taken = set(COLD)
+    groups = []
+    for name, patterns in GROUPS.items():
+        paths = {path for pattern in patterns for path in glob(pattern) if not path.endswith("__init__.py")} - taken
+        taken |= paths
+        groups.append((sorted(paths), name))
+    return mypycify(sorted(taken - set(COLD)), separate=groups, opt_level="2", debug_level="0")
 
 
-setup(ext_modules=compiled_modules())
+setup(ext_modules=compiled_modules(), options={"build_ext": {"parallel": os.cpu_count()}})

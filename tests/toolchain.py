@@ -3,11 +3,13 @@
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 TESTDATA = Path(__file__).parent.parent / "testdata"
+MAJORS = (11, 12, 13, 14, 15, 16)
 
 
 def need(tool):
@@ -25,3 +27,15 @@ def run(*command, cwd=None, check=True, **options):
     )
     assert not check or result.returncode == 0, f"{' '.join(map(str, command))}\n{result.stdout}{result.stderr}"
     return result
+
+
+def gcc(major, tool="gcc"):
+    """The path of `gcc`, `g++` or `gcc-ar` of one release: Debian's, or conda-forge's under $LTOLINK_TOOLS."""
+    tools = os.environ.get("LTOLINK_TOOLS")
+    found = sorted(Path(tools).glob(f"gcc-{major}/bin/*-linux-gnu-{tool}")) if tools else []
+    return str(found[0]) if found else need(f"{tool}-{major}")
+
+
+def ltolink(*arguments, cwd=None, check=True, **options):
+    """Runs the installed command."""
+    return run(Path(sys.executable).with_name("ltolink"), *arguments, cwd=cwd, check=check, **options)

@@ -8,6 +8,7 @@ from ldplugin.inputs.options import Option
 USAGE: Final = """\
 usage: ltolink [OPTIONS] a.o b.o ... -o out       an ld command line; only what is named is read
        ltolink [OPTIONS] -- gcc a.o b.o -o out    any link command, unchanged
+       ltolink dump [--bodies ...] FILE...        look inside objects, archives and LTRANS files
 
 Resolves, merges and partitions a GCC LTO link, and writes LTRANS files that GCC compiles.
 

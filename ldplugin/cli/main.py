@@ -38,6 +38,10 @@ def run() -> NoReturn:
 
 def main(words: list[str]) -> int:
     try:
+        if words[:1] == ["dump"]:
+            from ldplugin.cli.dump import dump
+
+            return dump(words[1:])
         return _main(Arguments(words))
     except LtolinkError as error:
         _complain("error: " + str(error).replace("\n", "\\n"))

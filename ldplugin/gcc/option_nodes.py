@@ -27,40 +27,40 @@ _STRING_DRIFT: Final = 3  # point releases add or drop a few parameters ahead of
 
 @final
 class OptionNode:
-    def __init__(self, values: list[int], strings: dict[int, bytes], words: bytes) -> None:
-        self.values: Final = values  # in the places of strings: their indices in the section that was read
-        self.strings: Final = strings
-        self.words: Final = words
+    def __init__(self, stream: InputStream, values: i64, words: i64) -> None:
+        self.values: Final[list[int]] = []  # in the places of strings: their indices in the section that was read
+        self.groups: Final[list[int]] = []  # how long each was. Some are signed, so the value alone does not tell.
+        self.strings: Final[dict[int, bytes]] = {}
+        for _ in range(values):
+            value, groups = stream.vl_and_groups()
+            self.values.append(value)
+            self.groups.append(groups)
+        stream.close_bitpack()
+        start = stream.pos
+        stream.skip_numbers(words)
+        self.words: Final = stream.data[start : stream.pos]
 
     def identity(self) -> object:
         """Equal for equal options, whichever sections they came from."""
         values: list[object] = list(self.values)
+        groups = self.groups.copy()
         for place, text in self.strings.items():
-            values[place] = text
-        return tuple(values), self.words
+            values[place], groups[place] = text, 0
+        return tuple(values), tuple(groups), self.words
 
     def write(self, out: OutputStream, strings: OutputStrings) -> None:
         """Completes the open bitpack."""
         for place, value in enumerate(self.values):
             if self.strings and place in self.strings:
-                old_groups = (value.bit_length() + 2) // 3
-                out.vl(strings.c_string(self.strings[place]), old_groups + _GROUPS_PER_WORD)
+                out.vl(strings.c_string(self.strings[place]), self.groups[place] + _GROUPS_PER_WORD)
             else:
-                out.vl(value)
+                out.vl(value, self.groups[place])
         out.close_bitpack()
         out.write(self.words)
 
 
-def _read(stream: InputStream, values: i64, words: i64) -> OptionNode:
-    numbers: list[int] = [stream.vl() for _ in range(values)]
-    stream.close_bitpack()
-    start = stream.pos
-    stream.skip_numbers(words)
-    return OptionNode(numbers, {}, stream.data[start : stream.pos])
-
-
 def read_target_node(stream: InputStream, strings: InputStrings, dialect: Dialect) -> OptionNode:
-    node = _read(stream, dialect.target_strings, dialect.target_words)
+    node = OptionNode(stream, dialect.target_strings, dialect.target_words)
     for place, index in enumerate(node.values):
         if index:
             node.strings[place] = strings.c_string_at(index)
@@ -70,7 +70,7 @@ def read_target_node(stream: InputStream, strings: InputStrings, dialect: Dialec
 def read_optimization_node(
     stream: InputStream, strings: InputStrings, release: Release, dialect: Dialect
 ) -> OptionNode:
-    node = _read(stream, dialect.optimization_values, dialect.optimization_words)
+    node = OptionNode(stream, dialect.optimization_values, dialect.optimization_words)
     for usual in release.optimization_strings:
         for place in range(usual - _STRING_DRIFT, usual + _STRING_DRIFT + 1):
             text = _numeric_string(strings, node.values[place])

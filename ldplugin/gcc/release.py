@@ -8,6 +8,7 @@ import json
 import os
 from typing import Final, NamedTuple, final
 
+import ldplugin.gcc
 from ldplugin.gcc.stream import Run
 
 MAJORS: Final = range(11, 17)
@@ -36,7 +37,7 @@ class Release:
     """One major release. Building it costs a millisecond, so a link makes one and shares it."""
 
     def __init__(self, major: int) -> None:
-        with open(os.path.join(os.path.dirname(__file__), "releases", f"{major}.json"), "rb") as file:
+        with open(os.path.join(ldplugin.gcc.__path__[0], "releases", f"{major}.json"), "rb") as file:
             table = json.load(file)
         self.major = major
         self.tree_codes = [TreeCode(*entry) for entry in table["tree_codes"]]

@@ -158,29 +158,30 @@ class InputStream:
         return value | self.bits(run.width - head) << head
 
     def vl(self) -> i64:
-        group = self.bits(VL_GROUP_BITS)
-        value = group & 7
-        shift: i64 = 3
-        while group & 8:
-            group = self.bits(VL_GROUP_BITS)
-            if shift < _LAST_GROUP_SHIFT:
-                value |= (group & 7) << shift
-            elif group & 1:
-                value |= -1 << min(shift, _LAST_GROUP_SHIFT)
-            shift += 3
+        value, _ = self.vl_and_groups()
         return value
 
-    def signed_vl(self) -> i64:
-        value: i64 = 0
-        shift: i64 = 0
-        while True:
+    def vl_and_groups(self) -> tuple[i64, i64]:
+        group = self.bits(VL_GROUP_BITS)
+        value = group & 7
+        groups: i64 = 1
+        while group & 8:
             group = self.bits(VL_GROUP_BITS)
-            if shift >= _LAST_GROUP_SHIFT:
-                return value | (-(group & 1) << _LAST_GROUP_SHIFT)
-            value |= (group & 7) << shift
-            shift += 3
-            if not group & 8:
-                return value | (-1 << shift) if group & 4 else value
+            if 3 * groups < _LAST_GROUP_SHIFT:
+                value |= (group & 7) << 3 * groups
+            elif group & 1:
+                value |= -1 << _LAST_GROUP_SHIFT
+            groups += 1
+        return value, groups
+
+    def signed_vl(self) -> i64:
+        value, groups = self.vl_and_groups()
+        return sign_extended(value, groups)
+
+
+def sign_extended(value: i64, groups: i64) -> i64:
+    """A variable-length value that was written as a signed one."""
+    return value | -1 << 3 * groups if 3 * groups < WORD_BITS and value >> 3 * groups - 1 else value
 
 
 @final

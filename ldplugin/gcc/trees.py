@@ -5,6 +5,7 @@ references, which are trees again. There is no object per tree: a large link rea
 duplicates a moment later. The first trees are those that GCC preloads into every tree cache; tree N is slot N - 1.
 """
 
+import struct
 from typing import Final, NamedTuple, final
 
 from librt.vecs import extend, vec
@@ -290,10 +291,7 @@ class Trees:
             words = [stream.signed_vl() for _ in range(self.get(tree, HEADER_FIRST))]
         else:
             words = [stream.hwi() for _ in range(stream.count())]
-        value = words.pop()
-        for word in reversed(words):
-            value = value * 2**64 + word % 2**64
-        return value
+        return int.from_bytes(struct.pack(f"<{len(words)}q", *words), "little", signed=True)
 
     def chain(self, first: i64) -> list[int]:
         """The cells of a tree list."""

@@ -23,7 +23,8 @@ def merge_constructors(table: SymbolTable) -> None:
     for letter, by_priority in (("I", constructors), ("D", destructors)):
         for priority, callees in sorted(by_priority.items()):
             if len(callees) > 1:
-                caller = table.add(Node(f"_sub_{letter}_{priority:05}_{made}", True, NO_UNIT))
+                # The number appears twice: in the function's name, and as the suffix of any static's assembler name.
+                caller = table.add(Node(f"_sub_{letter}_{priority:05}_{made}.{made}", True, NO_UNIT))
                 _take_over(caller, callees, letter == "I", priority)
                 caller.made_from = by_priority[min(by_priority)][0]  # it is compiled with this one's options
                 made += 1

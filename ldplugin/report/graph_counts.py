@@ -1,0 +1,32 @@
+"""The figures of a callgraph."""
+
+from resolution.callgraph import Fate, SymbolTable
+
+
+def graph_counts(table: SymbolTable) -> dict[str, int]:
+    read = merged = removed = functions = variables = local = calls = references = 0
+    for node in table.every_node:
+        read += node.origin is not None
+        if node.fate is Fate.MERGED:
+            merged += 1
+        elif not node.definition or node.external or not node.is_real_symbol():
+            pass
+        elif node.fate is not None:
+            removed += 1
+        else:
+            functions += node.is_function
+            variables += not node.is_function
+            local += not node.externally_visible
+        if node.fate is None:
+            calls += len(node.callees) + len(node.indirect_calls)
+            references += len(node.references)
+    return {
+        "nodes_read": read,
+        "nodes_merged": merged,
+        "definitions_removed": removed,
+        "functions": functions,
+        "variables": variables,
+        "local_definitions": local,
+        "calls": calls,
+        "references": references,
+    }
