@@ -42,8 +42,7 @@ def run_link(
     with collector_paused():
         with timings.of("resolve symbols"):
             result = Link(command, resolve_inputs(command), timings)
-        # Whether an undefined symbol is an error depends on whether its user is live, even if no plan is wanted.
-        if result.resolved.reached_plugin and (plan or result.resolved.has_ir_undefined):
+        if result.resolved.reached_plugin and (plan or result.may_have_undefined):
             from ldplugin import driver  # with it comes everything that decodes bytecode
 
             driver.analyze(result)

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 from ldplugin.gcc.program import Program, load_units
-from ldplugin.result import Link
+from ldplugin.inputs.files import decode_name
+from ldplugin.result import UNDEFINED, Link
 from ldplugin.settings import partitioning, wpa_options
 from resolution.checks.label_tables import split_label_tables
 from resolution.checks.undefined import users_of_undefined
@@ -31,9 +32,19 @@ def analyze(link: Link) -> None:
         analyze_whole_program(table, options)
         program.find_label_tables()
         link.options = options
-        if link.resolved.has_ir_undefined:
-            link.undefined_in_ir = link.resolved.undefined_diagnostics(users_of_undefined(table, unit_names))
-            link.diagnostics += link.undefined_in_ir
+        if link.may_have_undefined:
+            _judge_undefined(link, program)
+
+
+def _judge_undefined(link: Link, program: Program) -> None:
+    """A reference from dead code is no error, and top-level asm may define what the linker saw nobody define."""
+    from resolution.checks.asm_symbols import defined_by_asm
+
+    link.diagnostics += link.resolved.undefined_diagnostics(users_of_undefined(program.table, program.unit_names))
+    defined = {name for asm in program.table.asms for name in defined_by_asm(decode_name(asm.text))}
+    link.diagnostics = [
+        found for found in link.diagnostics if found.code != UNDEFINED or defined.isdisjoint(found.symbols)
+    ]
 
 
 def partition(link: Link, algorithm: str | Partitioner | None, params: Mapping[str, int]) -> None:

@@ -7,7 +7,7 @@ from typing import Final
 from ldplugin.api import collector_paused
 from ldplugin.errors import UsageError
 from ldplugin.gcc.symtab import format_resolutions
-from ldplugin.result import Link
+from ldplugin.result import UNDEFINED, Link
 from ldplugin.staging import Staging
 
 STAGES: Final = ("res", "plan", "ltrans", "program")
@@ -45,9 +45,9 @@ def write(
         raise UsageError(f"unknown stage '{emit}'; choose one of {', '.join(STAGES)}")
     jobs = jobs or _processors()
     names = OutputNames(link.command.output)
-    if emit == "program":
-        # Optimisation may remove the last use of an undefined symbol, so the real linker has the last word on those.
-        link.diagnostics = [found for found in link.diagnostics if found not in link.undefined_in_ir]
+    # Optimisation may remove the last use of an undefined symbol, so the real linker has the last word on those.
+    deferred = [found for found in link.diagnostics if emit == "program" and found.code == UNDEFINED]
+    link.diagnostics = [found for found in link.diagnostics if found not in deferred]
     written = []
     with collector_paused(), Staging(names.resolutions, link.resolved.paths) as staging:
         staging.remove(names.resolutions)
@@ -73,6 +73,8 @@ def write(
 
             if build_program(link, [staging.stage(path) for path in ltrans], staging, jobs, progress):
                 written.append(link.command.output)
+        if link.failed:
+            link.diagnostics[:0] = deferred
 
         from ldplugin.report.json_report import format_report
 

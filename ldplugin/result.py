@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
 from ldplugin.inputs.command import LinkCommand
 from ldplugin.inputs.load import ResolvedLink
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from ldplugin.settings import Partitioning
     from resolution.ipa.options import WpaOptions
     from resolution.partition.plan import Plan
+
+UNDEFINED: Final = "undefined-symbol"
 
 
 class Timings(dict[str, float]):
@@ -34,12 +36,15 @@ class Link:
         self.resolved = resolved
         self.timings = timings
         self.diagnostics: list[Diagnostic] = list(resolved.diagnostics)
-        # Undefined symbols that live IR uses. Optimising its partition may yet remove the use.
-        self.undefined_in_ir: list[Diagnostic] = []
         self.program: Program | None = None
         self.options: WpaOptions | None = None  # set once the program has been analysed
         self.partitioning: Partitioning | None = None
         self.plan: Plan | None = None
+
+    @property
+    def may_have_undefined(self) -> bool:
+        """If so, only the callgraph can tell whether the link has errors."""
+        return self.resolved.has_ir_undefined or any(found.code == UNDEFINED for found in self.diagnostics)
 
     def is_fatal(self, diagnostic: Diagnostic) -> bool:
         severity = diagnostic.severity

@@ -54,6 +54,7 @@ def wpa_options(command: LinkCommand, gcc_major: int, unit_options: list[list[st
         whole_program=_flag(options, "whole-program") and not incremental,
         discover_variable_flags=_flag(options, "ipa-reference-addressable", optimizes),
         merge_all_constants=_flag(options, "merge-all-constants"),
+        semantic_interposition=_flag(options, "semantic-interposition", True),
         ltrans_devirtualize=_flag(options, "devirtualize-at-ltrans"),
     )
 

@@ -1,3 +1,3 @@
 import pytest
 
-pytest.register_assert_rewrite("toolchain")
+pytest.register_assert_rewrite("oracle", "programs", "toolchain")

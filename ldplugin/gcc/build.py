@@ -115,7 +115,6 @@ def _link(link: Link, command: list[str], processes: _Processes) -> bool:
     with link.timings.of("final link"):
         [(_, succeeded, text)] = processes.run({0: command})
     if not succeeded:
-        link.diagnostics += link.undefined_in_ir
         link.diagnostics.append(Diagnostic("link-failed", Severity.ERROR, f"the final link failed:\n{text}"))
     elif text:
         link.diagnostics.append(Diagnostic("tool-output", Severity.NOTE, f"the final link said:\n{text}"))

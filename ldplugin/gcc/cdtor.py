@@ -136,7 +136,7 @@ class _BodyWriter:
             cfg.vl(flags)
             self._no_location(cfg)
             cfg.uhwi(_ALWAYS)
-            cfg.uhwi(self.trees.release.precise_quality)
+            cfg.uhwi(self.trees.release.precise_probability)
         self.numbers(cfg, _EXIT_BLOCK, 0, _END)
         self.numbers(cfg, _CALLS_BLOCK, _EXIT_BLOCK, _END)  # the layout
         self.numbers(cfg, 1)  # no loop but the function itself

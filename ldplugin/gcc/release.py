@@ -72,6 +72,7 @@ class Release:
         self.profile_summary_extras = 2 if major >= 16 else 0
         self.uninitialized_count = (1 << (60 if major >= 16 else 61)) - 1
         self.precise_quality = 8 if major >= 16 else 7
+        self.precise_probability = 4 if major >= 16 else 7  # the same quality, as a probability streams it
 
         self.field_flags = Run(
             "packed nonaddressable padding abi_ignored offset_align:8", _when(major >= 13, "not_flexarray")

@@ -93,7 +93,7 @@ def is_replaceable(node: Node, options: WpaOptions) -> bool:
     """A definition that does something else may take this one's place."""
     if not node.public or node.comdat:
         return False
-    interposition = node.semantic_interposition or options.gcc_major < 12  # which has no flag for it per symbol
+    interposition = node.semantic_interposition if options.gcc_major >= 12 else options.semantic_interposition
     return (interposition or node.weak) and not binds_to_current_def(node, options)
 
 

@@ -11,3 +11,4 @@ class WpaOptions(NamedTuple):
     discover_variable_flags: bool = True  # -fipa-reference-addressable, which -O1 turns on
     merge_all_constants: bool = False
     ltrans_devirtualize: bool = False  # -fdevirtualize-at-ltrans: vtables are folded too
+    semantic_interposition: bool = True  # for GCC 11, whose symbols do not yet have a flag of their own for it

@@ -173,17 +173,24 @@ def _localize(node: Node, options: WpaOptions) -> None:
                 member.comdat_group = ""
                 member.visibility_reason = member.visibility_reason or node.visibility_reason
                 if not member.alias:
-                    member.section = ""
+                    _clear_section(member)
                 if not member.transparent_alias:
                     _make_local(member)
     if node.public:
         node.unique_name = node.unique_name or (ir_only and not options.incremental)
         node.comdat_group = ""
     if node.comdat and not node.alias:
-        node.section = ""
+        _clear_section(node)
     if not node.transparent_alias:
         node.resolution = Resolution.PREVAILING_DEF_IRONLY
         _make_local(node)
+
+
+def _clear_section(node: Node) -> None:
+    """It was named after the comdat group."""
+    if node.section:
+        for symbol in node.with_aliases():
+            symbol.section = ""
 
 
 def _has_exported_sibling(node: Node, group: list[Node]) -> bool:

@@ -28,7 +28,12 @@ def group_by_unit(placement: Placement, pinned_only: bool = False, with_asm: boo
     if modern and with_asm:
         for asm in placement.table.asms:
             groups.setdefault(asm.unit, Group()).asms.append(asm)
-    return sorted(groups.values(), key=_first_order, reverse=not modern)
+    return in_source_order(list(groups.values()), placement)
+
+
+def in_source_order(groups: list[Group], placement: Placement) -> list[Group]:
+    """Backwards before GCC 16."""
+    return sorted(groups, key=_first_order, reverse=placement.options.gcc_major < 16)
 
 
 def one_per_symbol(placement: Placement) -> list[Group]:

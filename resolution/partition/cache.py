@@ -6,7 +6,7 @@ left among the parts. Groups that are too large get parts of their own; the rest
 
 from typing import Final, final
 
-from resolution.partition.by_unit import group_by_unit, join, place_asm_units
+from resolution.partition.by_unit import group_by_unit, in_source_order, join, place_asm_units
 from resolution.partition.members import Group, Placement
 from resolution.partition.parameters import Parameters
 
@@ -143,8 +143,10 @@ def _may_move(group: Group) -> bool:
 
 def cache(placement: Placement, parameters: Parameters) -> list[Group]:
     with_asm = place_asm_units(placement, placement.total_size() // parameters.partitions)
-    everything = _Part(group_by_unit(placement, with_asm=False), whole_units=True)
+    # As many groups are set aside as hold asm, but GCC picks them after it has put all groups in source order.
+    groups = in_source_order(with_asm + group_by_unit(placement, with_asm=False), placement)
+    everything = _Part(groups[len(with_asm) :], whole_units=True)
     everything.partitions = parameters.partitions
     splitter = _Splitter(placement, parameters)
     splitter.split(everything, outermost=True)
-    return with_asm + splitter.finished
+    return groups[: len(with_asm)] + splitter.finished
