@@ -47,8 +47,8 @@ class Lexer:
             if text[self.position].isspace():
                 self.position += 1
             elif text[self.position] == "#":
-                end = text.find("\n", self.position)
-                self.position = len(text) if end < 0 else end
+                while self.position < len(text) and text[self.position] not in "\r\n":
+                    self.position += 1
             elif text.startswith("/*", self.position):
                 end = text.find("*/", self.position + 2)
                 if end < 0:

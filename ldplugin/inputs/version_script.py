@@ -8,6 +8,8 @@ from resolution.resolver.patterns import PatternSet, VersionNode, VersionScript
 
 def parse_version_nodes(lexer: Lexer, script: VersionScript, braced: bool = False) -> None:
     """Reads to the end of the file, or with `braced` to the end of a `VERSION { }` command."""
+    if lexer.at_end():
+        raise lexer.error("the version script is empty")
     while not (lexer.accept("}") if braced else lexer.at_end()):
         node = VersionNode(lexer.maybe_word(VERSION_PATTERN))
         lexer.expect("{")

@@ -8,7 +8,7 @@ from ldplugin.demangle import demangle
 from ldplugin.errors import LtolinkError
 from ldplugin.inputs.command import LINKERS, LinkCommand
 from ldplugin.inputs.load import resolve_inputs
-from resolution.resolver.inputs import InputFile, InputSymbol
+from resolution.resolver.inputs import InputSymbol
 from resolution.resolver.link import Resolver
 from resolution.resolver.members import Obstacle, Omission, omissions
 from resolution.resolver.records import Rule, Symbol
@@ -126,12 +126,8 @@ def differing_winners(resolvers: dict[str, Resolver]) -> dict[str, dict[str, lis
         for linker, symbol in symbols.items():
             if symbol is None or not symbol.named_by_object:
                 break
-            outcomes.setdefault(_outcome(symbol.winner.file if symbol.winner else None), []).append(linker)
+            outcomes.setdefault(symbol.winner.file.name if symbol.winner else "undefined", []).append(linker)
         else:
             if len(outcomes) > 1:
                 differing[name] = outcomes
     return differing
-
-
-def _outcome(winner: InputFile | None) -> str:
-    return "undefined" if winner is None else winner.name

@@ -60,7 +60,12 @@ class Policy:
         if mention.is_reference or (symbol.owner is not None and symbol.owner.kind is FileKind.IR):
             return True
         winner = symbol.winner
-        if winner is None or mention.version or symbol.visibility is not Visibility.DEFAULT:
+        if symbol.visibility is not Visibility.DEFAULT:
+            return False
+        if mention.version:
+            # The bare name becomes an alias of the versioned one, which counts as a reference if it was known.
+            return winner is None and (symbol.wanted or symbol.owner is not None)
+        if winner is None:
             return False
         # A function does not interpose a variable, nor the other way round.
         types = winner.type, mention.type
@@ -70,6 +75,18 @@ class Policy:
     def still_counts_as_shared(self, held: InputSymbol, winner: InputSymbol) -> bool:
         """Whether a symbol is still marked as a library's after `winner` has replaced `held`."""
         return not held.version and not (winner.kind is SymbolKind.COMMON and held.type is SymbolType.FUNCTION)
+
+    def skips_duplicate(self, symbol: Symbol, mention: InputSymbol) -> bool:
+        """Whether a second strong definition is thrown out before its visibility is merged."""
+        winner = symbol.winner
+        if winner is None or winner.kind is not SymbolKind.DEF or mention.kind is not SymbolKind.DEF:
+            return False
+        if winner.file.kind is FileKind.IR and mention.file.kind is FileKind.REGULAR:
+            return False
+        return any(
+            earlier.file.kind is FileKind.REGULAR and earlier.kind in (SymbolKind.DEF, SymbolKind.WEAKDEF)
+            for earlier in symbol.mentions[:-1]
+        )
 
     def names_in_regular(self, symbol: Symbol, mention: InputSymbol) -> bool:
         """Whether an ordinary object's mention keeps the IR definition that won."""
@@ -168,6 +185,9 @@ class OtherPolicy(Policy):
     def notices_library(self, symbol: Symbol, mention: InputSymbol) -> bool:
         return True
 
+    def skips_duplicate(self, symbol: Symbol, mention: InputSymbol) -> bool:
+        return False
+
     def names_in_regular(self, symbol: Symbol, mention: InputSymbol) -> bool:
         return True
 
@@ -223,6 +243,9 @@ class GoldPolicy(OtherPolicy):
 class MoldPolicy(OtherPolicy):
     search: ClassVar[Search] = Search.RANKED
     stops_at_duplicates: ClassVar[bool] = True
+
+    def implied_entry(self) -> str | None:
+        return "_start"
 
     def beats_common(self, definition: InputSymbol) -> bool:
         return True

@@ -235,17 +235,17 @@ class Loader:
                 self.table.notice(symbol, mention)
 
     def _is_needed(self, file: InputFile) -> bool:
-        wrappers: set[str] = set()  # under --wrap, a library can need a symbol of its own
+        own: dict[str, SymbolKind] = {}  # under --wrap, a library can refer to a symbol of its own
         for mention in file.symbols:
             if mention.is_reference:
-                if mention.kind is SymbolKind.UNDEF and mention.name in self.table.redirects:
-                    wrappers.add(self.table.target(mention.name))
+                if mention.name in self.table.redirects:
+                    own[self.table.target(mention.name)] = mention.kind
                 continue
             symbol = self.table.symbols.get(mention.name)
             if symbol is None:
-                if mention.name in wrappers:
+                if own.get(mention.name) is SymbolKind.UNDEF:
                     return True
-            elif self._satisfies(mention, symbol, mention.name in wrappers):
+            elif self._satisfies(mention, symbol, own.get(mention.name)):
                 return True
         return any(self._satisfies_version(file, symbol) for symbol in self.table.wanted if symbol.winner is None)
 
@@ -255,7 +255,7 @@ class Loader:
         name, _, version = symbol.name.partition("@")
         return any(mention.name == name and mention.version == version for mention in file.symbols)
 
-    def _satisfies(self, definition: InputSymbol, symbol: Symbol, needs_itself: bool) -> bool:
+    def _satisfies(self, definition: InputSymbol, symbol: Symbol, own_reference: SymbolKind | None) -> bool:
         """Whether a library's definition would win, and meet a reference that is not weak."""
         if symbol.visibility is not Visibility.DEFAULT:
             return False
@@ -263,7 +263,8 @@ class Loader:
             return False
         # A reference from IR is not carried over to a versioned name. Such a library (libm, libstdc++) is left
         # out, the plugin hears UNDEF, and the library comes back for the compiled code.
-        ir_counts = symbol.owner is not None and symbol.owner.kind is FileKind.IR and not definition.version
+        charged_to_ir = symbol.owner is not None and symbol.owner.kind is FileKind.IR
+        ir_counts = charged_to_ir and not definition.version and (own_reference is None or symbol.winner is not None)
         for mention in symbol.mentions:
             if mention.kind is not SymbolKind.UNDEF and mention.kind is not SymbolKind.COMMON:
                 continue
@@ -273,4 +274,4 @@ class Loader:
                 return True
             if mention.file.kind is FileKind.SHARED and definition.file.soname not in self._needed:
                 return True
-        return needs_itself
+        return own_reference is SymbolKind.UNDEF

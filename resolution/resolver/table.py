@@ -14,12 +14,24 @@ def _is_regular_definition(definition: InputSymbol) -> bool:
     return definition.file.kind is FileKind.REGULAR and definition.kind is not SymbolKind.COMMON
 
 
-def _assignment_is_final(symbol: Symbol) -> bool:
-    """GNU ld lets a later definition replace an assignment, unless that overrode an ordinary or versioned one."""
+def _assignment_is_final(symbol: Symbol, assignment: InputSymbol) -> bool:
+    """GNU ld lets a later definition replace an assignment, unless an ordinary or versioned one came before that."""
+    if symbol.owner is not None and symbol.owner.kind is FileKind.SHARED:
+        return False  # an alias of a library's symbol gives way as that would
+    earlier = symbol.mentions[: symbol.mentions.index(assignment)]
     return any(
-        rule is Rule.ASSIGNED and (_is_regular_definition(definition) or definition.version)
+        rule is not Rule.FIRST_COMDAT
+        and definition in earlier
+        and (_is_regular_definition(definition) or (rule is Rule.ASSIGNED and bool(definition.version)))
         for definition, rule in symbol.losers
     )
+
+
+def _overlooks_visibility(symbol: Symbol, mention: InputSymbol) -> bool:
+    """Under --wrap a file can name a symbol twice. GNU ld then skips its checks if either mention is weak."""
+    weak = (SymbolKind.WEAKDEF, SymbolKind.WEAKUNDEF)
+    held_weakly = symbol.winner.kind in weak if symbol.winner is not None else not symbol.wanted
+    return symbol.owner is mention.file and (held_weakly or mention.kind in weak)
 
 
 @final
@@ -69,8 +81,8 @@ class SymbolTable:
     def symbol_of(self, mention: InputSymbol) -> Symbol | None:
         return self.symbols.get(self.target(mention.name) if mention.is_reference else mention.name)
 
-    def _enter(self, mention: InputSymbol) -> Symbol:
-        name = self.target(mention.name) if mention.is_reference else mention.name
+    def _enter(self, mention: InputSymbol, as_reference: bool) -> Symbol:
+        name = self.target(mention.name) if as_reference else mention.name
         symbol = self.intern(name)
         if name is not mention.name and mention.name.startswith("__real_"):
             symbol.reached_as_real = True
@@ -78,16 +90,19 @@ class SymbolTable:
         return symbol
 
     def _add_from_library(self, mention: InputSymbol) -> None:
-        symbol = self._enter(mention)
+        symbol = self._enter(mention, mention.is_reference)
         self.notice(symbol, mention)
         if mention.version and len(symbol.mentions) > 1 and f"{mention.name}@{mention.version}" in self.symbols:
             symbol.named_by_version = True
         if mention.is_reference:
             self._refer(symbol, mention)
-        elif symbol.visibility is not Visibility.DEFAULT and self.policy.hidden_symbols_refuse_libraries:
+        elif symbol.visibility is not Visibility.DEFAULT and self._refuses_library(symbol, mention):
             symbol.lose(mention, Rule.NOT_VISIBLE)
         else:
             self._define(symbol, mention)
+
+    def _refuses_library(self, symbol: Symbol, mention: InputSymbol) -> bool:
+        return self.policy.hidden_symbols_refuse_libraries and not _overlooks_visibility(symbol, mention)
 
     def notice(self, symbol: Symbol, mention: InputSymbol) -> None:
         if symbol.shared_mention is None and self.policy.notices_library(symbol, mention):
@@ -95,15 +110,16 @@ class SymbolTable:
 
     def _add_from_object(self, mention: InputSymbol, hide_definition: bool) -> Symbol:
         file = mention.file
-        symbol = self._enter(mention)
+        # A definition in a losing comdat group turns into a reference.
+        discarded = bool(mention.comdat) and self._loses_comdat(mention)
+        defines = not discarded and not mention.is_reference
+        symbol = self._enter(mention, not defines)
         owner = symbol.owner
         if file.kind is FileKind.IR and owner is not None and owner.kind is FileKind.SHARED:
             symbol.shared_mention = symbol.shared_mention or owner
-        discarded = bool(mention.comdat) and self._loses_comdat(mention)
-        defines = not discarded and not mention.is_reference
         visibility = Visibility.HIDDEN if hide_definition and defines else mention.visibility
-        if visibility is not Visibility.DEFAULT:
-            self._narrow(symbol, visibility, file)
+        if visibility is not Visibility.DEFAULT and not (defines and self.policy.skips_duplicate(symbol, mention)):
+            self._narrow(symbol, visibility, mention)
         if defines:
             self._define(symbol, mention)
             return symbol
@@ -111,22 +127,22 @@ class SymbolTable:
             symbol.discarded = True
             symbol.lose(mention, Rule.FIRST_COMDAT)
         self._refer(symbol, mention)
-        return symbol
+        return self.intern(mention.name) if discarded and self.redirects else symbol
 
     def _loses_comdat(self, mention: InputSymbol) -> bool:
         if mention.is_reference or mention.kind is SymbolKind.COMMON:
             return False
         return self.comdats.setdefault(mention.comdat, mention.file) is not mention.file
 
-    def _narrow(self, symbol: Symbol, visibility: Visibility, file: InputFile) -> None:
+    def _narrow(self, symbol: Symbol, visibility: Visibility, mention: InputSymbol) -> None:
         if not symbol.hidden:
             symbol.visibility = visibility
         winner = symbol.winner
-        if winner is not None and symbol.has_been_shared and self.policy.hidden_symbols_refuse_libraries:
+        if winner is not None and symbol.has_been_shared and self._refuses_library(symbol, mention):
             symbol.lose(winner, Rule.NOT_VISIBLE if winner.file.kind is FileKind.SHARED else Rule.FORGOTTEN)
             symbol.winner = None
             symbol.has_been_shared = False
-            symbol.owner = file
+            symbol.owner = mention.file
 
     def _refer(self, symbol: Symbol, mention: InputSymbol) -> None:
         owner = symbol.owner
@@ -171,7 +187,7 @@ class SymbolTable:
         """Whether a new definition replaces the one held, and by which rule."""
         held_shared, new_shared = held.file.kind is FileKind.SHARED, new.file.kind is FileKind.SHARED
         if held.file.kind is FileKind.SCRIPT:
-            stands = new_shared or (new.kind is not SymbolKind.COMMON and _assignment_is_final(symbol))
+            stands = new_shared or (new.kind is not SymbolKind.COMMON and _assignment_is_final(symbol, held))
             return (False, Rule.ASSIGNED) if stands else (True, Rule.AFTER_ASSIGNMENT)
         if held_shared and new_shared:
             return False, Rule.FIRST_SHARED

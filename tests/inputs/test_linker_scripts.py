@@ -97,6 +97,8 @@ def test_a_script_inside_the_sysroot_names_files_inside_it():
         ("-T", "E\0N\0", "s: not a text file"),
         ("-g", "INPUT(s)", "the script names itself as an input"),
         ("--version-script", "V1 {\n global: f\n local: *; };", "s:3: expected ';', found 'local:'"),
+        ("--version-script", "# nothing", "s:1: the version script is empty"),
+        ("--version-script", "# old line ends\rV1 {", "expected a symbol pattern"),
         ("--dynamic-list", '{ extern "Java" { f; }; };', 's:1: extern "Java" is not supported'),
     ],
 )
