@@ -1,0 +1,1 @@
+"""Walks over function bodies, whatever compiler they came from."""
