@@ -105,7 +105,9 @@ def evaluate_in_place(table: SymbolTable, assignment: Assignment) -> None:
     )
     if not (has_value or is_new) or any(source.name == assignment.name for source in sources):
         return
+    visibility = table.intern(assignment.name).visibility
     symbol = assign(table, assignment)
+    symbol.visibility = visibility  # HIDDEN takes effect later
     # An expression of several symbols keeps none of them from LTO.
     if len(sources) == 1:
         sources[0].used_by_assignment = assignment

@@ -14,10 +14,12 @@ def _is_regular_definition(definition: InputSymbol) -> bool:
     return definition.file.kind is FileKind.REGULAR and definition.kind is not SymbolKind.COMMON
 
 
-def _assignment_is_final(symbol: Symbol, assignment: InputSymbol) -> bool:
+def _assignment_is_final(symbol: Symbol, assignment: InputSymbol, new: InputSymbol) -> bool:
     """GNU ld lets a later definition replace an assignment, unless an ordinary or versioned one came before that."""
-    if symbol.owner is not None and symbol.owner.kind is FileKind.SHARED:
-        return False  # an alias of a library's symbol gives way as that would
+    # An alias gives way where the symbol that it names would.
+    home = symbol.owner.kind if symbol.owner is not None else FileKind.SCRIPT
+    if home is FileKind.SHARED or (home is FileKind.IR and new.file.kind is FileKind.REGULAR):
+        return False
     earlier = symbol.mentions[: symbol.mentions.index(assignment)]
     return any(
         rule is not Rule.FIRST_COMDAT
@@ -187,7 +189,7 @@ class SymbolTable:
         """Whether a new definition replaces the one held, and by which rule."""
         held_shared, new_shared = held.file.kind is FileKind.SHARED, new.file.kind is FileKind.SHARED
         if held.file.kind is FileKind.SCRIPT:
-            stands = new_shared or (new.kind is not SymbolKind.COMMON and _assignment_is_final(symbol, held))
+            stands = new_shared or (new.kind is not SymbolKind.COMMON and _assignment_is_final(symbol, held, new))
             return (False, Rule.ASSIGNED) if stands else (True, Rule.AFTER_ASSIGNMENT)
         if held_shared and new_shared:
             return False, Rule.FIRST_SHARED
