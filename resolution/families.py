@@ -16,6 +16,7 @@ from resolution.callgraph import Node
 from resolution.variants import FILE_INITIALIZATION, Demangler, Variant, plain_name, variant_of
 
 _SHARED: Final = -1  # as the scope of a family that is not private to a unit
+_THUNK_ALIAS: Final = ".LTHUNK"  # what GCC's thunks call in place of their target
 _PRIVATE_SUFFIX: Final = re.compile(r"\.lto_priv\.(\d+)")
 
 
@@ -58,13 +59,17 @@ class Families:
         scopes = _Scopes(variants)
         families: dict[tuple[int, int, str], Family] = {}
         self._family_of: dict[Node, Family] = {}
-        kernels = {variant.key for variant in variants.values() if variant.role == "host stub"}
+        roles = {(variant.key, variant.role) for variant in variants.values() if variant.role}
         for node, variant in variants.items():
-            owner = _served_variable(node, variants) if variant.role in ("initializer", "array destructor") else None
+            owner = None
+            if node.name.startswith(_THUNK_ALIAS) and node.alias_target() in variants:
+                owner, variant = node.alias_target(), Variant("", "local alias")
+            elif variant.key == FILE_INITIALIZATION and variant.role in ("initializer", "array destructor"):
+                owner = _served_variable(node, variants)
             if owner is not None:
                 variant = variant._replace(key=variants[owner].key)
-            elif variant.key in kernels and not variant.role:
-                variant = variant._replace(role="kernel" if node.is_function else "kernel handle")
+            elif not variant.role:
+                variant = _among_relatives(node, variant, roles)
             identity = scopes.identity(owner or node, variant)
             family = families.get(identity)
             if family is None:
@@ -128,6 +133,15 @@ class _Scopes:
         return node.unit if is_private else _SHARED, _SHARED if number is None else int(number[1]), variant.key
 
 
+def _among_relatives(node: Node, variant: Variant, roles: set[tuple[str, str]]) -> Variant:
+    """A plain name means more if its family has a host stub or a resolver."""
+    if (variant.key, "host stub") in roles:
+        return variant._replace(role="kernel" if node.is_function else "kernel handle")
+    if (variant.key, "resolver") not in roles:
+        return variant
+    return variant._replace(role="version", detail="default") if node.has_body() else variant._replace(role="ifunc")
+
+
 def _served_variable(stub: Node, variants: dict[Node, Variant]) -> Node | None:
     """A numbered stub does not name its variable, so it is taken to be the only one that the stub can change."""
     found: dict[str, Node] = {}
@@ -137,7 +151,7 @@ def _served_variable(stub: Node, variants: dict[Node, Variant]) -> Node | None:
         is_plain = variant is not None and not variant.role and target.name != "__dso_handle"
         if is_plain and target.definition and not target.is_function and not target.readonly:
             found[target.name] = target
-    return next(iter(found.values())) if len(found) == 1 and variants[stub].key == FILE_INITIALIZATION else None
+    return next(iter(found.values())) if len(found) == 1 else None
 
 
 class Bond(NamedTuple):

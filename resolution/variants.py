@@ -53,10 +53,10 @@ _DERIVED: Final = [
         (r"_ZTH(?P<encoding>.+)", "TLS initializer"),
         (r"__dtor_(?P<of>.+)", "atexit stub"),
         (r"__finalize_(?P<of>.+)", "finalizer"),
-        (r"__tcf(?P<encoding>[A-Z\d].+)", "array destructor"),
         (r"__device_stub__(?P<of>.+)", "host stub"),
     )
 ]
+_ARRAY_DESTRUCTOR: Final = "__tcf"
 _TEMPORARY: Final = re.compile(r"_ZGR(.+)_")
 _OF_A_CLASS: Final = {"_ZTV": "vtable", "_ZTT": "VTT", "_ZTI": "typeinfo", "_ZTS": "typeinfo name"}
 _MICROSOFT_STUB: Final = re.compile(r"\?\?__([EF])(?:\?(.+?@@)[0-4].*|(.+?@@))YAXXZ")
@@ -75,6 +75,8 @@ _STRUCTOR_VARIANTS: Final = {
 
 
 def variant_of(name: str, is_function: bool, demangle: Demangler) -> Variant:
+    if name.startswith("?"):
+        return _microsoft(name)
     clones: list[str] = []
     while (suffix := _CLONE_SUFFIX.search(name)) and suffix.start():
         clones.insert(0, suffix[1] or suffix[2])
@@ -83,8 +85,6 @@ def variant_of(name: str, is_function: bool, demangle: Demangler) -> Variant:
 
 
 def _unsuffixed(name: str, is_function: bool, demangle: Demangler) -> Variant:
-    if name.startswith("?"):
-        return _microsoft(name)
     if name.startswith("_"):
         for pattern, role in _OF_THE_FILE:
             if pattern.fullmatch(name):
@@ -104,6 +104,10 @@ def _special(name: str, demangle: Demangler) -> Variant:
             target = _mangled(groups.get("of") or _symbol_of(groups["encoding"]), demangle)
             detail = [groups.get("detail", "").rstrip("_"), f"to {target.role}" if target.role else ""]
             return Variant(target.key, role, " ".join([word for word in detail if word]))
+    if name.startswith(_ARRAY_DESTRUCTOR):  # GCC appends the variable's name, without its `_Z` if it has one
+        rest = name.removeprefix(_ARRAY_DESTRUCTOR)
+        is_mangled = not rest[:1].islower() and demangle("_Z" + rest) != "_Z" + rest
+        return Variant(_mangled("_Z" + rest if is_mangled else rest, demangle).key, "array destructor")
     if match := _TEMPORARY.fullmatch(name):
         # The variable's name may be followed by a number in base 36, which nothing sets off from it.
         for end in range(len(match[1]), max(len(match[1]) - 3, 0), -1):

@@ -122,4 +122,5 @@ def _describe(named: Type) -> NamedType | None:
     if not named.is_record and named.code != "enumeral_type":
         return None
     fields = [Field(field.declaration, field.bit_offset, field.bits) for field in named.fields]
-    return NamedType(str(named), named.bits, named.location, fields)
+    declaration = f"{str(named).split()[0]} {named.full_name}" if named.odr_name else str(named)
+    return NamedType(declaration, named.bits, named.location, fields)

@@ -37,7 +37,7 @@ def walk_dominators(
     gets neither data nor callbacks, but its children may.
     """
     walk = Walk(once)
-    pending = [(block, False) for block in reversed(tree.roots)]
+    pending = [(root, False) for root in tree.roots[::-1]]
     while pending and not walk.stopped:
         block, leaving = pending.pop()
         if leaving:
@@ -49,7 +49,7 @@ def walk_dominators(
             pending.append((block, True))
             if _visit(block, down, walk):
                 continue
-        pending += [(child, False) for child in reversed(tree.children(block))]
+        pending += [(child, False) for child in tree.children(block)[::-1]]
     return walk.result
 
 

@@ -12,7 +12,7 @@ int counter, limits[8] = {1, 2, [5] = -3};
 struct packet first = {5, 1, "first\n", {0.5, -1e100}}, spare;
 unsigned long long widest = -1;
 void *const pointers[] = {&limits[3], &first.label, (void *)tick};
-__thread int per_thread;
+__thread int calls_here;
 handler current;
 jmp_buf recovery;
 
@@ -30,7 +30,7 @@ int interpret(const unsigned char *code) {
   int sum = 0;
   goto *table[*code++];
 add:
-  sum += per_thread;
+  sum += calls_here;
   goto *table[*code++];
 stop:
   return sum;

@@ -8,6 +8,7 @@ import random
 import re
 import subprocess
 from collections import Counter
+from functools import cache
 
 import networkx
 
@@ -15,6 +16,8 @@ from ldplugin.dump import read_files
 from resolution.callgraph import ALIAS
 from resolution.walkers.memory import symbol_uses
 
+# The last pass before the streamer that dumps bodies. Not every release comes with an `lto-dump`.
+COMPILER_DUMP = "-fdump-tree-local-fnsummary2-raw-blocks-details"
 USES = ("load", "store", "address")
 
 
@@ -46,6 +49,13 @@ def walked_uses(code):
 
 def callgraph_differences(node, code):
     streamed, walked = streamed_uses(node), walked_uses(code)
+    # When its summary proves a call dead, GCC redirects the edge at once, and the statement only after LTO.
+    dead = {edge.statement for edge in node.callees if edge.callee.name == "__builtin_unreachable"}
+    for kind, name, statement in list(walked):
+        if statement in dead and kind in ("call", "indirect"):
+            walked["call", "__builtin_unreachable", statement] = walked.pop((kind, name, statement))
+    if not node.is_function:  # GCC records a shared address once
+        streamed, walked = set(streamed), set(walked)
     return (
         []
         if streamed == walked
@@ -111,7 +121,8 @@ def leaves(text):
     strings = iter(re.findall(STRING, text))
     text = re.sub(STRING, '""', text)
     text = re.sub(r"<retval>|<L\d+>|<[DL]\.?\d+>|\b[DL][.#]\d+", "D", text)
-    text = re.sub(r"\(ab\)|\{CLOBBER[^}]*\}|\{lb:[^}]*\}|\{off:[^}]*\}", "", text)
+    text = re.sub(r"\(ab\)|\[[\d.]+%\]|\[INV\]|\{CLOBBER[^}]*\}|\{lb:[^}]*\}|\{off:[^}]*\}", "", text)
+    text = re.sub(r"\b\w+\.\d+(?=_\d)", "", text)  # the names of temporaries are not streamed
     text = without_brackets(text, r"(MEM ?|VIEW_CONVERT_EXPR)(?=<)", "<", ">")
     text = without_brackets(text, r"(MEM *\[|OBJ_TYPE_REF\([^;]*;)(?=\()", "(", ")")
     found = []
@@ -120,8 +131,10 @@ def leaves(text):
             found.append(next(strings).replace("\\'", "'"))
         elif re.fullmatch(r"-?\d.*[.e].*", token):
             found.append(f"{float(token):.12g}")
-        elif token not in WITHOUT_MEANING:
-            found.append({"Inf": "inf", "Nan": "nan"}.get(token, token))
+        elif re.fullmatch(r"-?\d+", token):  # GCC shows the offset of a memory reference without its sign
+            found.append(int(token) % 2**64)
+        elif token not in WITHOUT_MEANING:  # and on reading, it may swap a builtin for its other declaration
+            found.append({"Inf": "inf", "Nan": "nan"}.get(token, token).removeprefix("__builtin_"))
     return found
 
 
@@ -167,7 +180,7 @@ def their_blocks(text):
         code, _, successors = part.partition(";;    succ:")
         statements = []
         for line in re.findall(
-            r"^ *(?:\[LP \d+\] |\[MNT \d+\] )?(gimple_asm <.*?\n *>|[^\n]*)$", code, flags=re.M | re.S
+            r"^ *(?:\[LP \d+\] |\[MNT \d+\] )?(gimple_asm <.*?\n  >|[^\n]*)$", code, flags=re.M | re.S
         ):
             if ".MEM_" in line:  # virtual operands, which GCC has worked out again
                 continue
@@ -185,10 +198,21 @@ def their_blocks(text):
     return blocks
 
 
+def is_dumped(statement):
+    return statement.kind != "debug" or statement.debug_kind != "inline_entry"
+
+
+@cache
+def kept_functions(tool, path):
+    """`lto-dump` drops the inline functions that nothing in the file needs."""
+    listing = subprocess.run([tool, "-list", "-defined-only", path], capture_output=True, text=True, check=True).stdout
+    return {line.split()[-1] for line in listing.splitlines() if line.startswith("function")}
+
+
 def our_blocks(body):
     return {
         block.index: (
-            [our_statement(statement) for statement in block.phis + block.statements],
+            [our_statement(statement) for statement in block.phis + block.statements if is_dumped(statement)],
             [
                 ("EXIT" if edge.target is body.exit else str(edge.target.index), set(edge.flags))
                 for edge in block.successors
@@ -210,6 +234,19 @@ def dump_differences(text, body):
     return found
 
 
+def compiler_dump_differences(text, files):
+    """Against what the compiler dumped with COMPILER_DUMP as it made the object. Also returns the statements seen."""
+    differences, statements = [], 0
+    parts = re.split(r"^;; Function .*?\(\*?([^ ,()]+), funcdef_no", text, flags=re.M)
+    dumps = dict(zip(parts[1::2], parts[2::2], strict=True))
+    for symbol in files.symbols:
+        body = symbol.body()
+        if body is not None and symbol.name in dumps:
+            differences += dump_differences(dumps[symbol.name], body)
+            statements += len(body.statements())
+    return differences, statements
+
+
 def check_files(paths, tool=None, sample=0):
     """Returns counts of what was compared, and the differences. `tool` is an `lto-dump`, run on `sample` functions."""
     counts, differences, candidates = Counter(), [], []
@@ -219,7 +256,7 @@ def check_files(paths, tool=None, sample=0):
         if code is None:
             continue
         counts["bodies" if node.is_function else "initializers"] += 1
-        if not node.thunk:
+        if node.definition and not node.thunk:  # an external vtable has an initializer, but no references
             counts["uses"] += len(node.callees) + len(node.indirect_calls) + len(node.references)
             differences += callgraph_differences(node, code)
         if node.is_function and not node.thunk:
@@ -227,13 +264,13 @@ def check_files(paths, tool=None, sample=0):
             differences += dominator_differences(code)
             candidates += [] if node.external else [symbol]
     for symbol in random.Random(0).sample(candidates, min(sample, len(candidates))):
+        if symbol.name not in kept_functions(tool, symbol.module.name):
+            continue
         body = symbol.body()
         dumps = re.split(r"^}$", lto_dump(tool, symbol.module.name, body.decl.name), flags=re.M)[:-1]
         if dumps:  # `lto-dump` goes by the source name, which overloads share
-            differences += min(
-                (dump_differences(text, body) for text in dumps),
-                key=lambda found: sum(map(len, found)) + 10**6 * any("blocks" in line for line in found),
-            )
+            attempts = [dump_differences(text, body) for text in dumps]
+            differences += [] if [] in attempts else min(attempts, key=lambda found: "blocks" in found[0])
             counts["dumped functions"] += 1
             counts["dumped statements"] += len(body.statements())
     return counts, differences

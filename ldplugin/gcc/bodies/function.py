@@ -7,11 +7,10 @@ from typing import NamedTuple, final
 from ldplugin.gcc.bodies.spelling import declare
 from ldplugin.gcc.bodies.views import Decl, SsaName, Tree
 from resolution.walkers.code import ASSIGNED, Block, Body, Location, Operand, Statement
-from resolution.walkers.memory import symbol_uses
 
 
 class Handler(NamedTuple):
-    types: list[Tree]  # addresses of typeinfo objects; none for `catch (...)`
+    types: list[Operand]  # the decls of typeinfo objects; none for `catch (...)`
     label: Tree | None
 
 
@@ -79,7 +78,7 @@ class Function(Body):
         found: list[Operand] = [] if personality is None or not self.entry.successors else [personality]
         for region in self.regions.values():
             for handler in region.handlers:
-                found += [use.symbol for caught in handler.types for use in symbol_uses(caught)]
+                found += handler.types
         return found
 
     def heading(self) -> str:

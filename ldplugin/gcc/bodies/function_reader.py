@@ -19,7 +19,8 @@ from ldplugin.gcc.bodies.views import SSA_IS_DEFAULT, SSA_VERSION, Decl, SsaName
 from ldplugin.gcc.stream import InputStream, MalformedError
 from ldplugin.gcc.tree_reader import TreeReader
 from ldplugin.gcc.trees import NULL_TREE, zeros
-from resolution.walkers.code import Block
+from resolution.walkers.code import Block, Operand
+from resolution.walkers.memory import symbol_uses
 
 _ENTRY: Final = 0
 _EXIT: Final = 1
@@ -217,11 +218,11 @@ class FunctionReader:
         main.skip_numbers(2)  # its first inner region, and its next peer
         if region.kind == "try":
             while cursor.has_record(tags.TAG_CATCH):
-                types = values_of(cursor.tree())
+                types = self._read_caught_types()
                 cursor.tree()  # their filter values
                 region.handlers.append(Handler(types, cursor.tree()))
         elif region.kind == "allowed_exceptions":
-            types = values_of(cursor.tree())
+            types = self._read_caught_types()
             region.handlers.append(Handler(types, cursor.tree()))
             main.uhwi()  # the filter value
         elif region.kind == "must_not_throw":
@@ -230,6 +231,9 @@ class FunctionReader:
             cursor.location()
             main.close_bitpack()
         main.hwi()  # its first landing pad
+
+    def _read_caught_types(self) -> list[Operand]:
+        return [use.symbol for address in values_of(self.cursor.tree()) for use in symbol_uses(address)]
 
     def _read_blocks(self) -> None:
         cursor, main, release = self.cursor, self.main, self.cursor.trees.release

@@ -30,8 +30,9 @@ _INFIX: Final = {
     "range_expr": "...",
 }
 _PREFIX: Final = {"negate_expr": "-", "bit_not_expr": "~", "truth_not_expr": "!", "addr_expr": "&", "indirect_ref": "*"}
-CASTS: Final = ("nop_expr", "convert_expr", "float_expr", "fix_trunc_expr")
+_CASTS: Final = ("nop_expr", "convert_expr", "float_expr", "fix_trunc_expr")
 _TAGS: Final = {"record_type": "struct", "union_type": "union", "qual_union_type": "union", "enumeral_type": "enum"}
+_MAX_LANES_LOG2: Final = 16
 _ESCAPES: Final = {
     **{byte: f"\\x{byte:02x}" for byte in range(256) if not 0x20 <= byte < 0x7F},
     **{ord(raw): "\\" + letter for raw, letter in zip('\a\b\f\n\r\t\v"\\', 'abfnrtv"\\', strict=True)},
@@ -116,7 +117,7 @@ def operation(code: str, result: Type | None, operands: list[Tree | None], depth
         return f"{_tight(operands[0], depth)} {_INFIX[code]} {_tight(operands[1], depth)}"
     if operands and code in _PREFIX:
         return _PREFIX[code] + _tight(operands[0], depth)
-    if operands and code in CASTS:
+    if operands and code in _CASTS:
         return f"({declare(result, '', depth)}) {_tight(operands[0], depth)}"
     if code == "component_ref" and len(operands) > 1:
         outer, member = _tight(operands[0], depth), spell(operands[1], depth)
@@ -141,7 +142,6 @@ def _tight(tree: Tree | None, depth: int) -> str:
 
 
 def _memory(reference: Tree, depth: int) -> str:
-    """The streamer wraps each use of a global variable in one of these, which is shown as the variable."""
     pointer, offset = reference.at(shapes.FIRST_OPERAND), reference.at(shapes.FIRST_OPERAND + 1)
     distance = offset.trees.integer(offset.index) if offset is not None and offset.code == "integer_cst" else 0
     text = _tight(pointer, depth)
@@ -183,10 +183,21 @@ def _constant(constant: Constant, depth: int) -> str:
         return quote(value.removesuffix(b"\0") if code == "string_cst" else value)
     if value is not None:
         return hex(value) if isinstance(value, int) and value.bit_length() > 256 else repr(value)
-    parts = ", ".join([spell(part, depth) for part in constant.references(shapes.FIRST_OPERAND)])
-    if code == "vector_cst":  # only the start of a regular pattern is stored
-        own_type = constant.type
-        encoding = constant.field(HEADER_FIRST)
-        is_whole = own_type is not None and (encoding >> 8) << (encoding & 0x1F) >= 1 << (own_type.precision & 0x1F)
-        return "{" + parts + ("}" if is_whole else ", ...}")
-    return f"{code.upper()} <{parts}>" if parts else f"<{code}>"
+    parts = constant.references(shapes.FIRST_OPERAND)
+    if code == "vector_cst":
+        return "{" + ", ".join(_lanes(constant, parts, depth)) + "}"
+    return f"{code.upper()} <{', '.join([spell(part, depth) for part in parts])}>" if parts else f"<{code}>"
+
+
+def _lanes(vector: Constant, stored: list[Tree | None], depth: int) -> list[str]:
+    """A vector is interleaved patterns. Each repeats its last stored element, or after three goes on in equal steps."""
+    patterns = 1 << (vector.field(HEADER_FIRST) & 0x1F)
+    lanes = [spell(element, depth) for element in stored]
+    numbers = [element.integer if isinstance(element, Constant) else None for element in stored]
+    is_stepped = len(stored) == 3 * patterns
+    own_type = vector.type
+    while stored and own_type is not None and len(lanes) < 1 << min(own_type.precision & 0xFF, _MAX_LANES_LOG2):
+        last, before = numbers[-patterns], numbers[-2 * patterns] if is_stepped else None
+        numbers.append(None if last is None or before is None else 2 * last - before)
+        lanes.append(lanes[-patterns] if numbers[-1] is None else str(numbers[-1]))
+    return lanes

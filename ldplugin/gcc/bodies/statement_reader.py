@@ -124,7 +124,7 @@ def _tree_code(cursor: Cursor, code: i64) -> TreeCode:
 
 
 def _operands(cursor: Cursor, count: i64) -> list[Operand | None]:
-    return [cursor.tree() for _ in range(cursor.reader.stream.bounded(count))]
+    return [cursor.operand() for _ in range(cursor.reader.stream.bounded(count))]
 
 
 def _read_call(cursor: Cursor, count: i64, subcode: i64) -> Gimple:

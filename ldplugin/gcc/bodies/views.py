@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import math
 from typing import Final, final
 
 from mypy_extensions import i64
 
+from ldplugin.demangle import demangle
 from ldplugin.gcc import shapes
 from ldplugin.gcc import trees as store
-from ldplugin.gcc.stream import InputStream, field_of
+from ldplugin.gcc.bodies.reals import real_value
+from ldplugin.gcc.stream import field_of
 from ldplugin.gcc.trees import BUILTINS_LOCATION, NULL_TREE, Trees
 from ldplugin.inputs.files import decode_name
 from resolution.walkers.code import ASSIGNED, UNEVALUATED, VALUE_ONLY, Location, Operand
@@ -31,24 +32,10 @@ _BASE_FLAGS: Final = {
     "nothrow": shapes.DECL_NOTHROW,
 }
 # References to a part of their first operand.
-COMPONENTS: Final = frozenset(
-    [
-        "component_ref",
-        "bit_field_ref",
-        "array_ref",
-        "array_range_ref",
-        "realpart_expr",
-        "imagpart_expr",
-        "view_convert_expr",
-    ]
-)
+_PARTS: Final = "component_ref bit_field_ref array_ref array_range_ref realpart_expr imagpart_expr view_convert_expr"
+COMPONENTS: Final = frozenset(_PARTS.split())
 _DEREFERENCES: Final = frozenset(["mem_ref", "target_mem_ref", "indirect_ref"])
 _VARIABLES: Final = frozenset(["var_decl", "parm_decl", "result_decl"])
-_REAL_ZERO: Final = 0
-_REAL_NORMAL: Final = 1
-_REAL_INFINITE: Final = 2
-_REAL_EXPONENT_BITS: Final = 26
-_MAX_FLOAT_EXPONENT: Final = 1024
 
 
 def location_in(trees: Trees, file: i64, line: i64, column: i64) -> Location | None:
@@ -56,6 +43,16 @@ def location_in(trees: Trees, file: i64, line: i64, column: i64) -> Location | N
         return None
     source = trees.files[file]
     return Location(decode_name(source.name), line, column, decode_name(source.directory))
+
+
+def _last_slot_of(trees: Trees, preloaded: i64) -> i64:
+    """`int` and others are preloaded more than once, and streamed trees refer to the last."""
+    name = trees.get(preloaded, store.TEXT)
+    if name:
+        for tree in range(trees.preloaded, preloaded, -1):
+            if trees.get(tree, store.TEXT) == name and trees.shape(tree) is trees.shape(preloaded):
+                return tree
+    return preloaded
 
 
 class Tree(Operand):
@@ -107,7 +104,9 @@ class Tree(Operand):
     def type(self) -> Type | None:
         """Of a type: what it points to, holds or returns."""
         found = self.named("type")
-        return found if isinstance(found, Type) else None
+        if not isinstance(found, Type):
+            return None
+        return Type(self.trees, _last_slot_of(self.trees, found.index)) if self.is_preloaded else found
 
     @property
     def location(self) -> Location | None:
@@ -202,7 +201,7 @@ class Constant(Tree):
         if self.code == "integer_cst":
             return self.integer
         if self.code == "real_cst":
-            return self._real()
+            return None if self.is_preloaded else real_value(self.trees.texts[self.field(store.TEXT)])
         if self.code != "raw_data_cst":
             return self.trees.text(self.index) if self.code in ("string_cst", "identifier_node") else None
         length, start = self.field(store.HEADER_FIRST), self.field(store.HEADER_SECOND)
@@ -224,23 +223,6 @@ class Constant(Tree):
             return value
         # A narrower value than a word is streamed with zeros above it, so only wide ones come here.
         return value + (1 << min(own_type.precision or (128 if "128" in own_type.name else 64), 1 << 16))
-
-    def _real(self) -> float | None:
-        if self.is_preloaded:
-            return None
-        stream = InputStream(self.trees.texts[self.field(store.TEXT)])
-        stream.open_bitpack()
-        stream.bits(shapes.BASE_BITS)
-        category, is_decimal, sign = stream.bits(2), stream.bits(1), -1.0 if stream.bits(1) else 1.0
-        stream.bits(2)  # which kind of NaN
-        exponent = int(stream.bits(_REAL_EXPONENT_BITS))
-        exponent -= exponent >> (_REAL_EXPONENT_BITS - 1) << _REAL_EXPONENT_BITS
-        if category != _REAL_NORMAL:
-            return sign * (0.0 if category == _REAL_ZERO else math.inf if category == _REAL_INFINITE else math.nan)
-        if is_decimal or abs(exponent) > _MAX_FLOAT_EXPONENT + (53 if exponent < 0 else 0):
-            return None
-        stream.skip_numbers(2)  # the low words of the significand, which a double has no room for
-        return math.ldexp(sign * ((int(stream.uhwi()) % (1 << 64)) >> 11), exponent - 53)
 
 
 @final
@@ -384,6 +366,13 @@ class Type(Entity):
         decl = self.main_variant.decl
         name = None if decl is None else decl.named("assembler_name")
         return name.text if isinstance(name, Constant) and name.text != "<anon>" else ""
+
+    @property
+    def full_name(self) -> str:
+        """The qualified name with its template arguments, which only the mangled name has kept."""
+        mangled = "_ZTS" + self.odr_name
+        text = demangle(mangled) if self.odr_name else mangled
+        return self.qualified_name if text == mangled else text.removeprefix("typeinfo name for ")
 
     def has(self, flag: str) -> bool:
         """`volatile`, `addressable`, or a flag of `Release.type_flags`, such as `readonly` or `packed`."""
