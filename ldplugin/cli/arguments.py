@@ -19,6 +19,9 @@ Resolves, merges and partitions a GCC LTO link, and writes LTRANS files that GCC
                          program   out, by the real lto1 and linker
   --partition=NAME     balanced, 1to1, max, one, none or cache; also -flto-partition=NAME
   --param NAME=VALUE   lto-partitions, lto-min-partition or lto-max-partition
+  --wpa=gcc            let the real lto1 -fwpa optimise and partition, and report on its files
+  --ninja              also write out.ninja, which compiles the LTRANS files and links the program
+  --launcher=COMMAND   what the Ninja file puts before each command, such as a remote executor
   --linker=NAME        whose rules resolve symbols: bfd, gold, mold or lld
   --compare-linkers    list the symbols whose winner depends on the linker
   -y SYMBOL            tell who defines and uses a symbol, who won, and why
@@ -31,8 +34,17 @@ Resolves, merges and partitions a GCC LTO link, and writes LTRANS files that GCC
 Exit status: 0 done; 1 the link has errors; 2 bad usage or unreadable input.
 """
 
-_WITH_VALUE: Final = ("--emit", "--partition", "-flto-partition", "--param", "--linker", "--jobs")
-_SWITCHES: Final = ("--stats", "--compare-linkers", "--help", "--version")
+_WITH_VALUE: Final = (
+    "--emit",
+    "--partition",
+    "-flto-partition",
+    "--param",
+    "--linker",
+    "--jobs",
+    "--wpa",
+    "--launcher",
+)
+_SWITCHES: Final = ("--stats", "--ninja", "--compare-linkers", "--help", "--version")
 # Before `--`, these linker options may stand too. They change only what ltolink says.
 _REPORTING_OPTIONS: Final = ("trace-symbol", "why-extract", "fatal-warnings", "no-fatal-warnings")
 

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 from typing import Final, NoReturn
 
@@ -18,20 +19,30 @@ from ldplugin.staging import Staging
 
 EXIT_LINK_FAILED: Final = 1
 EXIT_BAD_INPUT: Final = 2
-_EXIT_INTERRUPTED: Final = 130
-_EXIT_BROKEN_PIPE: Final = 141
+_EXIT_BY_SIGNAL: Final = 128
+
+
+class _Terminated(BaseException):
+    """Like an interrupt, a request to terminate unwinds the run, which removes its scratch files and its processes."""
+
+
+def _terminate(number: int, frame: object) -> NoReturn:
+    raise _Terminated
 
 
 def run() -> NoReturn:
     """The entry point. It leaves without tidying up, since freeing a large link takes as long as partitioning it."""
     gc.disable()
+    signal.signal(signal.SIGTERM, _terminate)
     try:
         status = main(sys.argv[1:])
         sys.stdout.flush()
     except KeyboardInterrupt:
-        status = _EXIT_INTERRUPTED
+        status = _EXIT_BY_SIGNAL + signal.SIGINT
+    except _Terminated:
+        status = _EXIT_BY_SIGNAL + signal.SIGTERM
     except BrokenPipeError:
-        status = _EXIT_BROKEN_PIPE
+        status = _EXIT_BY_SIGNAL + signal.SIGPIPE
     sys.stderr.flush()
     os._exit(status)
 
@@ -63,9 +74,12 @@ def _main(arguments: Arguments) -> int:
     algorithm, jobs = arguments.last("--partition"), arguments.jobs()
     params = dict(parse_parameter(text) for text in arguments.values.get("--param", []))
     check_partitioning(algorithm, params)
+    wpa = arguments.last("--wpa") or "own"
+    launcher = arguments.last("--launcher") or ("" if "--ninja" in arguments.switches else None)
 
-    link = run_link(_command(arguments, emit), algorithm, params, plan=emit != "res")
-    written = write(link, emit, jobs, _show_progress if sys.stderr.isatty() else None)
+    command = _command(arguments, runs_gcc=emit == "program" or wpa == "gcc" or launcher is not None)
+    link = run_link(command, algorithm, params, plan=emit != "res", wpa=wpa)
+    written = write(link, emit, jobs, _show_progress if sys.stderr.isatty() else None, launcher)
     for diagnostic in link.diagnostics:
         _complain(f"{diagnostic.severity}: {diagnostic.message} [{diagnostic.code}]")
     _say(summarize(link, written))
@@ -73,7 +87,7 @@ def _main(arguments: Arguments) -> int:
     return EXIT_LINK_FAILED if link.failed else 0
 
 
-def _command(arguments: Arguments, emit: str) -> LinkCommand:
+def _command(arguments: Arguments, runs_gcc: bool) -> LinkCommand:
     linker = arguments.last("--linker")
     if arguments.link_command is None and not arguments.ld_words:
         raise UsageError("no input files; see ltolink --help")
@@ -84,7 +98,7 @@ def _command(arguments: Arguments, emit: str) -> LinkCommand:
         command.traced_symbols += own.traced_symbols
         command.why_extract = own.why_extract or command.why_extract
         command.fatal_warnings = command.fatal_warnings or own.fatal_warnings
-    if emit != "program":
+    if not runs_gcc:
         return command
     from ldplugin.gcc.toolchain import with_driver
 
