@@ -4,7 +4,7 @@ import gc
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
 from ldplugin.errors import UsageError
 from ldplugin.inputs.command import LinkCommand, from_driver_command, from_ld_arguments
@@ -13,6 +13,8 @@ from ldplugin.result import Link, Timings
 
 if TYPE_CHECKING:
     from resolution.partition.plan import Partitioner
+
+WPAS: Final = ("own", "gcc")
 
 
 @contextmanager
@@ -37,7 +39,10 @@ def run_link(
     partition: "str | Partitioner | None" = None,
     params: Mapping[str, int] | None = None,
     plan: bool = True,
+    wpa: str = "own",
 ) -> Link:
+    if wpa not in WPAS:
+        raise UsageError(f"unknown WPA '{wpa}'; choose one of {', '.join(WPAS)}")
     timings = Timings()
     with collector_paused():
         with timings.of("resolve symbols"):
@@ -46,7 +51,11 @@ def run_link(
             from ldplugin import driver  # with it comes everything that decodes bytecode
 
             driver.analyze(result)
-            if plan:
+            if plan and wpa == "gcc":
+                if callable(partition):
+                    raise UsageError("GCC's own WPA cannot use a custom partitioner")
+                driver.let_gcc_partition(result, partition, params or {})
+            elif plan:
                 driver.partition(result, partition, params or {})
     return result
 
@@ -56,8 +65,10 @@ def link(
     partition: "str | Partitioner | None" = None,
     params: Mapping[str, int] | None = None,
     linker: str | None = None,
+    wpa: str = "own",
 ) -> Link:
     """Resolves, merges and partitions a link, given as the words of the `ltolink` command. Writes nothing."""
     if not arguments:
         raise UsageError("no input files")
-    return run_link(parse_command([os.fspath(argument) for argument in arguments], linker), partition, params)
+    command = parse_command([os.fspath(argument) for argument in arguments], linker)
+    return run_link(command, partition, params, wpa=wpa)

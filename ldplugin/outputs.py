@@ -6,43 +6,30 @@ from typing import Final
 
 from ldplugin.api import collector_paused
 from ldplugin.errors import UsageError
-from ldplugin.gcc.symtab import format_resolutions
+from ldplugin.gcc.symtab import resolution_chunks
+from ldplugin.output_names import OutputNames
 from ldplugin.result import UNDEFINED, Link
 from ldplugin.staging import Staging
 
 STAGES: Final = ("res", "plan", "ltrans", "program")
 
 
-def is_device(path: str) -> bool:
-    return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
-
-
-class OutputNames:
-    def __init__(self, output: str) -> None:
-        self.base = "a.out" if is_device(output) else output  # nothing can stand beside /dev/null
-        self.resolutions = f"{self.base}.res"
-        self.report = f"{self.base}.json"
-        self.ltrans_list = f"{self.base}.ltrans.out"
-
-    def ltrans(self, index: int) -> str:
-        return f"{self.base}.ltrans{index}.o"
-
-    def existing_ltrans(self) -> list[str]:
-        folder, name = os.path.split(self.base)
-        prefix = f"{name}.ltrans"
-        found = [entry for entry in os.listdir(folder or ".") if entry.startswith(prefix) and entry.endswith(".o")]
-        return [os.path.join(folder, entry) for entry in found if entry[len(prefix) : -2].isdecimal()]
-
-
 def write(
-    link: Link, emit: str = "ltrans", jobs: int | None = None, progress: Callable[[int, int], None] | None = None
+    link: Link,
+    emit: str = "ltrans",
+    jobs: int | None = None,
+    progress: Callable[[int, int], None] | None = None,
+    launcher: str | None = None,
 ) -> list[str]:
     """Writes the files of every stage up to `emit`, and returns their paths.
 
     Building the program may add diagnostics to the link. `progress` hears of partitions compiled, and their total.
+    With a `launcher`, which may be empty, the LTRANS files come with a Ninja file whose commands start with it.
     """
     if emit not in STAGES:
         raise UsageError(f"unknown stage '{emit}'; choose one of {', '.join(STAGES)}")
+    if launcher is not None and emit != "ltrans":
+        raise UsageError(f"a Ninja file builds the program from LTRANS files, so it goes with ltrans, not {emit}")
     jobs = jobs or _processors()
     names = OutputNames(link.command.output)
     # Optimisation may remove the last use of an undefined symbol, so the real linker has the last word on those.
@@ -53,13 +40,13 @@ def write(
         staging.remove(names.resolutions)
         if link.resolved.reached_plugin:
             with link.timings.of("write resolutions"):
-                staging.write(names.resolutions, [format_resolutions(link.resolved.ir_files)])
+                staging.write(names.resolutions, resolution_chunks(link.resolved.ir_files))
             written.append(names.resolutions)
         if emit == "res":
             return written
 
         # The LTRANS files of an earlier run would not belong to the new report.
-        for path in (names.ltrans_list, *names.existing_ltrans()):
+        for path in names.existing_ltrans_files():
             staging.remove(path)
         ltrans: list[str] = []
         if emit != "plan" and link.plan is not None and not link.failed:
@@ -68,6 +55,10 @@ def write(
             with link.timings.of("write LTRANS files"):
                 ltrans = write_ltrans_files(link, names, staging, jobs)
             written += [*ltrans, names.ltrans_list]
+            if launcher is not None:
+                from ldplugin.gcc.ninja import write_ninja
+
+                written.append(write_ninja(link, names, staging, launcher))
         if emit == "program" and not link.failed:
             from ldplugin.gcc.build import build_program
 

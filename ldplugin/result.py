@@ -12,7 +12,7 @@ from resolution.diagnostics import Diagnostic, Severity
 if TYPE_CHECKING:
     from ldplugin.gcc.program import Program
     from ldplugin.settings import Partitioning
-    from resolution.ipa.options import WpaOptions
+    from resolution.graph import Graph
     from resolution.partition.plan import Plan
 
 UNDEFINED: Final = "undefined-symbol"
@@ -36,10 +36,11 @@ class Link:
         self.resolved = resolved
         self.timings = timings
         self.diagnostics: list[Diagnostic] = list(resolved.diagnostics)
-        self.program: Program | None = None
-        self.options: WpaOptions | None = None  # set once the program has been analysed
+        self.program: Program | None = None  # the bytecode that was read
+        self.graph: Graph | None = None
         self.partitioning: Partitioning | None = None
         self.plan: Plan | None = None
+        self.real_ltrans: list[bytes] | None = None  # GCC's own files, if the plan is that of its WPA
 
     @property
     def may_have_undefined(self) -> bool:

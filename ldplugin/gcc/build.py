@@ -8,9 +8,9 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing, suppress
 from threading import Lock
 
-from ldplugin.errors import ToolError, UsageError
-from ldplugin.gcc.toolchain import compile_command, link_command, ltrans_tools
-from ldplugin.outputs import OutputNames, is_device
+from ldplugin.errors import ToolError
+from ldplugin.gcc.toolchain import compile_command, driver_of, ltrans_tools, write_wrapper
+from ldplugin.output_names import OutputNames, is_device
 from ldplugin.result import Link
 from ldplugin.staging import Staging, cannot_write
 from resolution.diagnostics import Diagnostic, Severity
@@ -66,16 +66,17 @@ def build_program(
     link: Link, ltrans: list[str], staging: Staging, jobs: int, progress: Callable[[int, int], None] | None
 ) -> bool:
     """Returns whether the program is staged. What the tools print becomes diagnostics of the link."""
-    driver, output = link.command.driver, link.command.output
-    if driver is None:
-        raise UsageError("building the program needs a compiler: give the link as -- gcc OBJECTS...")
+    driver, output = driver_of(link.command), link.command.output
     scratch = os.path.abspath(staging.folder)
     target = output if is_device(output) else os.path.abspath(staging.stage(output))
     try:
         with closing(_Processes(jobs, scratch)) as processes:
             with link.timings.of("compile partitions"):
                 objects = _compile(link, ltrans, scratch, processes, progress) if ltrans else []
-            built = objects is not None and _link(link, link_command(driver, objects, target, scratch), processes)
+            if objects is not None:
+                write_wrapper(scratch + os.sep, objects)
+            command = [*driver.argv, f"-B{scratch}{os.sep}", "-Xlinker", "-o", "-Xlinker", target]
+            built = objects is not None and _link(link, command, processes)
     except OSError as error:
         raise cannot_write(output, error) from None
     if not built and target != output:
@@ -86,15 +87,14 @@ def build_program(
 def _compile(
     link: Link, ltrans: list[str], scratch: str, processes: _Processes, progress: Callable[[int, int], None] | None
 ) -> list[str] | None:
-    assert link.command.driver is not None and link.plan is not None
-    tools = ltrans_tools(link.command.driver, [file.plugin_name for file in link.resolved.ir_files], scratch)
+    assert link.plan is not None
+    tools = ltrans_tools(driver_of(link.command), [file.plugin_name for file in link.resolved.ir_files], scratch)
     names = OutputNames(link.command.output)
     objects = [os.path.join(scratch, f"ltrans{index}.ltrans.o") for index in range(len(ltrans))]
     commands = {}
     for partition in sorted(link.plan.partitions, key=lambda partition: -partition.size):  # the slowest first
         index = partition.index
-        dump_base = f"{names.base}.ltrans{index}.ltrans"
-        commands[index] = compile_command(tools, os.path.abspath(ltrans[index]), objects[index], dump_base)
+        commands[index] = compile_command(tools, os.path.abspath(ltrans[index]), objects[index], names.dump_base(index))
 
     report = progress or (lambda done, total: None)
     report(0, len(commands))

@@ -11,7 +11,7 @@ import subprocess
 from collections.abc import Iterable
 from typing import Final, NamedTuple
 
-from ldplugin.errors import ToolError
+from ldplugin.errors import ToolError, UsageError
 from ldplugin.gcc.program import Program, load_units
 from ldplugin.inputs.command import DriverCommand, LinkCommand, from_driver_command
 from ldplugin.inputs.load import resolve_inputs
@@ -34,6 +34,12 @@ _ANSWER_WITH_OBJECTS: Final = '#!/bin/sh\nexec cat "$0.objects"\n'
 class LtransTools(NamedTuple):
     compile: list[str]  # to be followed by -dumpbase, -fltrans, the output and the input
     debug_objects: list[str]  # the inputs' early debug information, which LTRANS output refers to
+
+
+def driver_of(command: LinkCommand) -> DriverCommand:
+    if command.driver is None:
+        raise UsageError("running GCC needs its driver: give the link as -- gcc OBJECTS...")
+    return command.driver
 
 
 def with_driver(command: LinkCommand) -> LinkCommand:
@@ -63,7 +69,9 @@ def _find_compiler(name: str, program: Program | None) -> str:
     for candidate in (name, f"{name}-{major}"):
         if shutil.which(candidate) and (not major or _output_of([candidate, "-dumpversion"]).split(".")[0] == major):
             return candidate
-    raise ToolError(f"--emit=program needs {name} {major}, which is not on PATH; name the compiler: -- GCC OBJECTS...")
+    raise ToolError(
+        f"no {name} {major} is on PATH to compile these objects; name one, as in: ltolink -- GCC OBJECTS..."
+    )
 
 
 def _output_of(command: list[str], environment: dict[str, str] | None = None) -> str:
@@ -112,8 +120,20 @@ def compile_command(tools: LtransTools, ltrans: str, output: str, dump_base: str
     return [*tools.compile, "-dumpbase", os.path.join(".", dump_base), "-fltrans", "-o", output, ltrans]
 
 
-def link_command(driver: DriverCommand, objects: list[str], output: str, scratch: str) -> list[str]:
-    """The user's own command. The plugin deletes `objects` when it is done."""
-    wrapper = _write(os.path.join(scratch, "lto-wrapper"), _ANSWER_WITH_OBJECTS, 0o777)
-    _write(f"{wrapper}.objects", "".join(f"{path}\n" for path in objects))
-    return [*driver.argv, f"-B{scratch}{os.sep}", "-Xlinker", "-o", "-Xlinker", output]
+def wpa_command(tools: LtransTools, kind: OutputKind, objects: list[str], base: str) -> list[str]:
+    """Reads `base.res`, and writes `base.ltrans.out` and the files that it lists."""
+    linker_output = "nolto-rel" if kind is OutputKind.REL else kind.name.lower()
+    files = [f"-fresolution={base}.res", f"-fltrans-output-list={base}.ltrans.out"]
+    listing = _write(f"{base}.inputs", _response_text(objects))
+    return [*tools.compile, "-dumpbase", base, "-fwpa", f"-flinker-output={linker_output}", *files, f"@{listing}"]
+
+
+def write_wrapper(prefix: str, objects: list[str]) -> None:
+    """A driver that is given `-B prefix` then links these objects, and its plugin deletes them when it is done."""
+    wrapper, listing = wrapper_files(prefix)
+    _write(wrapper, _ANSWER_WITH_OBJECTS, 0o777)
+    _write(listing, "".join(f"{path}\n" for path in objects))
+
+
+def wrapper_files(prefix: str) -> tuple[str, str]:
+    return f"{prefix}lto-wrapper", f"{prefix}lto-wrapper.objects"

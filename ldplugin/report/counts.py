@@ -15,8 +15,6 @@ def resolution_counts(link: Link) -> dict[Resolution, int]:
 def counts_of(link: Link) -> dict[str, int]:
     counts = link.resolved.counts
     if link.program is not None:
-        from ldplugin.report.graph_counts import graph_counts
-
         trees = link.program.merger.counts
         counts |= {
             "units": len(link.program.units),
@@ -27,7 +25,10 @@ def counts_of(link: Link) -> dict[str, int]:
             "trees_merged": trees.merged_trees,
             "types_merged": trees.merged_types,
         }
-        counts |= graph_counts(link.program.table)
+    if link.graph is not None:
+        from ldplugin.report.graph_counts import graph_counts
+
+        counts |= graph_counts(link.graph.table)
     if link.plan is not None:
         counts["partitions"] = len(link.plan.partitions)
         counts["promoted"] = len([node for node in link.plan.promotion.promoted if node.is_real_symbol()])

@@ -37,10 +37,11 @@ def summarize(link: Link, written: list[str]) -> str:
     if link.resolved.imported:
         rows.append(("imported", some(link.resolved.imported, _NAMES_LISTED)))
     if link.plan is not None and link.partitioning is not None:
-        merged = f"{counts['trees_merged']:,} of {plural(counts['trees_read'], 'tree')}"
-        rows.append(
-            ("merged", f"{merged}, {counts['nodes_merged']:,} of {plural(counts['nodes_read'], 'symbol node')}")
-        )
+        if link.program is not None and link.real_ltrans is None:
+            trees = f"{counts['trees_merged']:,} of {plural(counts['trees_read'], 'tree')}"
+            rows.append(
+                ("merged", f"{trees}, {counts['nodes_merged']:,} of {plural(counts['nodes_read'], 'symbol node')}")
+            )
         kept = f"{plural(counts['functions'], 'function')} and {plural(counts['variables'], 'variable')}"
         removed = f"removed {counts['definitions_removed']:,} that nothing uses"
         rows.append(("kept", f"{kept}, {counts['local_definitions']:,} of them local; {removed}"))
@@ -63,7 +64,7 @@ def _inputs(link: Link, counts: dict[str, int]) -> str:
 
 
 def _partition_table(link: Link, partitions: "list[Partition]") -> list[str]:
-    assert link.program is not None
+    assert link.graph is not None
     shown = sorted(partitions, key=lambda partition: -partition.size)[:_PARTITIONS_LISTED]
     rows: list[tuple[object, ...]] = [("partition", "size", "symbols", "boundary", "mostly from")]
     for partition in sorted(shown, key=lambda partition: partition.index):
@@ -74,7 +75,7 @@ def _partition_table(link: Link, partitions: "list[Partition]") -> list[str]:
                 symbols += 1
                 shares[node.unit] = shares.get(node.unit, 0) + node.size
         units = sorted(shares, key=shares.__getitem__, reverse=True)
-        files = list(dict.fromkeys(link.program.unit_names[unit] for unit in units if unit >= 0))
+        files = list(dict.fromkeys(link.graph.unit_names[unit] for unit in units if unit >= 0))
         rows.append((partition.index, partition.size, symbols, len(partition.boundary), some(files, 2)))
     lines = table(rows, ">>>><")
     if len(partitions) > len(shown):
