@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Final
 
+from ldplugin.driver import Request, run_passes
 from ldplugin.errors import UsageError
 from ldplugin.inputs.command import LinkCommand, from_driver_command, from_ld_arguments
 from ldplugin.inputs.load import resolve_inputs
@@ -40,6 +41,7 @@ def run_link(
     params: Mapping[str, int] | None = None,
     plan: bool = True,
     wpa: str = "own",
+    disabled: frozenset[str] = frozenset(),
 ) -> Link:
     if wpa not in WPAS:
         raise UsageError(f"unknown WPA '{wpa}'; choose one of {', '.join(WPAS)}")
@@ -47,16 +49,7 @@ def run_link(
     with collector_paused():
         with timings.of("resolve symbols"):
             result = Link(command, resolve_inputs(command), timings)
-        if result.resolved.reached_plugin and (plan or result.may_have_undefined):
-            from ldplugin import driver  # with it comes everything that decodes bytecode
-
-            driver.analyze(result)
-            if plan and wpa == "gcc":
-                if callable(partition):
-                    raise UsageError("GCC's own WPA cannot use a custom partitioner")
-                driver.let_gcc_partition(result, partition, params or {})
-            elif plan:
-                driver.partition(result, partition, params or {})
+        run_passes(result, Request(plan, partition, params or {}, wpa, disabled))
     return result
 
 

@@ -1,45 +1,50 @@
 """The passes of a link, in order. Nothing here writes a file."""
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING, NamedTuple
 
-from ldplugin.gcc.program import Program, load_units
+from ldplugin.errors import UsageError
+from ldplugin.front_ends import read_graph
 from ldplugin.inputs.files import decode_name
 from ldplugin.result import UNDEFINED, Link
-from ldplugin.settings import partitioning, wpa_options
-from resolution.checks.label_tables import split_label_tables
-from resolution.checks.undefined import users_of_undefined
-from resolution.graph import Graph
-from resolution.ipa.passes import analyze_whole_program
-from resolution.ipa.prevailing import choose_prevailing, merge_symbols
-from resolution.partition.plan import PARTITIONERS, Partitioner, plan_partitions
+
+# The passes import what they need as they run: a link that stops at resolutions has no time for the rest.
+if TYPE_CHECKING:
+    from resolution.graph import Graph
+    from resolution.partition.plan import Partitioner
 
 
-def analyze(link: Link) -> None:
-    """From resolved symbols to the callgraph that is left to partition."""
-    timed = link.timings.of
-    with timed("merge trees"):
-        program = link.program = Program(load_units(link.resolved.ir_files))
-    table, unit_names = program.table, program.unit_names
-    options = wpa_options(link.command, program.release.major, [unit.options for unit in program.units])
-    with timed("build callgraph"):
-        program.read_nodes()
-        errors = choose_prevailing(table, unit_names)
-        program.read_uses()
-        errors = errors or merge_symbols(table, options)
-    if errors:
-        link.diagnostics += errors
-        return
-    with timed("analyse"):
-        analyze_whole_program(table, options)
-        program.find_label_tables()
-        link.graph = Graph(table, unit_names, options)
-        if link.may_have_undefined:
-            _judge_undefined(link, link.graph)
+class Request(NamedTuple):
+    """What the caller wants, beyond what the link command says."""
+
+    plan: bool = True  # else stop at the resolutions
+    partition: "str | Partitioner | None" = None
+    params: Mapping[str, int] = {}
+    wpa: str = "own"
+    disabled: frozenset[str] = frozenset()  # codes of checks
 
 
-def _judge_undefined(link: Link, graph: Graph) -> None:
+def run_passes(link: Link, request: Request) -> None:
+    """Takes a link whose symbols are resolved as far as the request asks. Each pass adds its result to the link."""
+    if link.graph is None and (request.plan or link.may_have_undefined):
+        read_graph(link)
+    if link.graph is not None and link.may_have_undefined:
+        _judge_undefined(link, link.graph)
+    if request.plan and request.wpa == "gcc":
+        _let_gcc_partition(link, request)
+    elif request.plan:
+        partition(link, request.partition, request.params)
+    if request.plan:
+        from ldplugin.checks import run_checks
+
+        with link.timings.of("check"):
+            run_checks(link, request.disabled)
+
+
+def _judge_undefined(link: Link, graph: "Graph") -> None:
     """A reference from dead code is no error, and top-level asm may define what the linker saw nobody define."""
     from resolution.checks.asm_symbols import defined_by_asm
+    from resolution.checks.undefined import users_of_undefined
 
     link.diagnostics += link.resolved.undefined_diagnostics(users_of_undefined(graph.table, graph.unit_names))
     defined = {name for asm in graph.table.asms for name in defined_by_asm(decode_name(asm.text))}
@@ -48,7 +53,10 @@ def _judge_undefined(link: Link, graph: Graph) -> None:
     ]
 
 
-def partition(link: Link, algorithm: str | Partitioner | None, params: Mapping[str, int]) -> None:
+def partition(link: Link, algorithm: "str | Partitioner | None", params: Mapping[str, int]) -> None:
+    from ldplugin.settings import partitioning
+    from resolution.partition.plan import PARTITIONERS, plan_partitions
+
     graph = link.graph
     if graph is None:
         return
@@ -59,14 +67,17 @@ def partition(link: Link, algorithm: str | Partitioner | None, params: Mapping[s
         link.plan = plan_partitions(graph.table, graph.options, partitioner, chosen.parameters)
         if link.program is not None:
             link.program.record_renamings(link.plan.promotion.renamed)
-        link.diagnostics += split_label_tables(link.plan, graph.unit_names)
 
 
-def let_gcc_partition(link: Link, algorithm: str | None, params: Mapping[str, int]) -> None:
+def _let_gcc_partition(link: Link, request: Request) -> None:
     """In place of `partition`. The graph too becomes GCC's, with its clones and folded functions."""
     from ldplugin.gcc.real_wpa import run_real_wpa
+    from ldplugin.settings import partitioning
 
-    if link.graph is not None:
+    algorithm, params = request.partition, request.params
+    if callable(algorithm):
+        raise UsageError("GCC's own WPA cannot use a custom partitioner")
+    if link.graph is not None and link.program is not None:
         with link.timings.of("GCC's WPA"):
             link.partitioning = partitioning(link.command, link.graph.options.gcc_major, algorithm, params)
             answer = run_real_wpa(link, link.graph, link.partitioning)

@@ -40,6 +40,8 @@ class Link:
         self.graph: Graph | None = None
         self.partitioning: Partitioning | None = None
         self.plan: Plan | None = None
+        self.bitcode: object = None  # what was read, if the inputs are LLVM's
+        self.remarks: list[str] = []  # for the summary: what to know about how far this plan can be trusted
         self.real_ltrans: list[bytes] | None = None  # GCC's own files, if the plan is that of its WPA
 
     @property

@@ -22,8 +22,9 @@ def need(tool):
 
 def run(*command, cwd=None, check=True, **options):
     """Runs a command and returns its CompletedProcess, with text output."""
+    options.setdefault("timeout", 120)
     result = subprocess.run(
-        [str(word) for word in command], cwd=cwd, capture_output=True, text=True, errors="replace", timeout=120, **options
+        [str(word) for word in command], cwd=cwd, capture_output=True, text=True, errors="replace", **options
     )
     assert not check or result.returncode == 0, f"{' '.join(map(str, command))}\n{result.stdout}{result.stderr}"
     return result

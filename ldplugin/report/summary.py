@@ -50,6 +50,7 @@ def summarize(link: Link, written: list[str]) -> str:
     lines = table(rows, "<<", "")
     if link.plan is not None:
         lines += ["", *_partition_table(link, link.plan.partitions), ""]
+    lines += link.remarks
     if written:
         lines.append(f"wrote {_abridged(written)}")
     return "\n".join(lines) + "\n"

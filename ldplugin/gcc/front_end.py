@@ -1,0 +1,29 @@
+"""From GCC's bytecode to the analysed callgraph."""
+
+from ldplugin.gcc.program import Program, load_units
+from ldplugin.result import Link
+from ldplugin.settings import wpa_options
+from resolution.graph import Graph
+from resolution.ipa.passes import analyze_whole_program
+from resolution.ipa.prevailing import choose_prevailing, merge_symbols
+
+
+def read_graph(link: Link) -> None:
+    """Sets the link's program, and its graph unless the symbols clash."""
+    timed = link.timings.of
+    with timed("merge trees"):
+        program = link.program = Program(load_units(link.resolved.ir_files))
+    table, unit_names = program.table, program.unit_names
+    options = wpa_options(link.command, program.release.major, [unit.options for unit in program.units])
+    with timed("build callgraph"):
+        program.read_nodes()
+        errors = choose_prevailing(table, unit_names)
+        program.read_uses()
+        errors = errors or merge_symbols(table, options)
+    if errors:
+        link.diagnostics += errors
+        return
+    with timed("analyse"):
+        analyze_whole_program(table, options)
+        program.find_label_tables()
+        link.graph = Graph(table, unit_names, options)
