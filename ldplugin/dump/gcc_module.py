@@ -9,6 +9,7 @@ from ldplugin.gcc.bodies.access import Bodies
 from ldplugin.gcc.bodies.function import Function
 from ldplugin.gcc.bodies.spelling import declare
 from ldplugin.gcc.bodies.views import Decl, Tree, Type, view
+from ldplugin.gcc.node_format import streamed
 from ldplugin.gcc.program import Program
 from ldplugin.gcc.unit import SECTION_PREFIX, Unit, units_of
 from ldplugin.inputs.elf import ElfFile
@@ -21,6 +22,7 @@ class _Batch:
 
     def __init__(self) -> None:
         self.units: list[Unit] = []
+        self.boundary: set[Node] = set()
 
     @cached_property
     def bodies(self) -> Bodies:
@@ -29,7 +31,17 @@ class _Batch:
             program.read_nodes()
             program.read_uses()
             program.table.connect()
+        if self.units[0].is_ltrans:
+            self._find_boundary(program)
         return Bodies(program)
+
+    def _find_boundary(self, program: Program) -> None:
+        """An LTRANS file calls a symbol defined if any partition defines it."""
+        for node in program.table.nodes:
+            run = program.release.function_node if node.is_function else program.release.variable_node
+            if streamed(node).flags & run.mask("in_other_partition"):
+                self.boundary.add(node)
+                node.definition = False
 
 
 class GccReader:
@@ -68,6 +80,9 @@ class GccModule(Module):
 
     def nodes(self) -> list[Node]:
         return self.bodies.program.units[self.unit.index].encoder
+
+    def is_in_other_partition(self, node: Node) -> bool:
+        return node in self._batch.boundary
 
     def decl_states(self) -> list[DeclState]:
         trees, unit = self.bodies.program.trees, self.unit

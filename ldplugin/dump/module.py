@@ -51,6 +51,9 @@ class Module:
     def nodes(self) -> list[Node]:
         return []
 
+    def is_in_other_partition(self, node: Node) -> bool:
+        return False
+
     def decl_states(self) -> list[DeclState]:
         return []
 

@@ -22,7 +22,9 @@ def kind_of(node: Node) -> str:
     return "function" if node.is_function else "variable"
 
 
-def state_of(node: Node) -> str:
+def state_of(module: Module, node: Node) -> str:
+    if module.is_in_other_partition(node):
+        return "boundary"
     if node.inlined_to is not None:
         return "inlined"
     if node.alias:
@@ -50,7 +52,7 @@ def symbols(module: Module, nodes: list[Node]) -> list[Record]:
         {
             "name": node.name,
             "kind": kind_of(node),
-            "state": state_of(node),
+            "state": state_of(module, node),
             "binding": binding_of(node),
             "size": size_of(node),
             "comdat_group": node.comdat_group or None,

@@ -18,7 +18,7 @@ _MAX_INDENT = 40  # levels; a long function's tree can be thousands deep
 
 def symbols(module: Module, nodes: list[Node], show: Show) -> Iterator[str]:
     for node in nodes:
-        kind, state, binding = records.kind_of(node), records.state_of(node), records.binding_of(node)
+        kind, state, binding = records.kind_of(node), records.state_of(module, node), records.binding_of(node)
         yield f"  {kind}  {state:<9}  {binding:<15} {records.size_of(node) or '':>7}  {show(node.name)}"
 
 

@@ -13,6 +13,7 @@ from functools import cache
 import networkx
 
 from ldplugin.dump import read_files
+from ldplugin.gcc.release import Release
 from resolution.callgraph import ALIAS
 from resolution.walkers.memory import symbol_uses
 
@@ -21,14 +22,20 @@ COMPILER_DUMP = "-fdump-tree-local-fnsummary2-raw-blocks-details"
 USES = ("load", "store", "address")
 
 
+@cache
+def callback_flag(major):
+    """GCC 16 adds a call to the function that a statement passes to the OpenMP library."""
+    return Release(major).edge_flags.mask("callback")
+
+
 def streamed_uses(node):
     """Each with its statement's number. A profile adds guessed calls and addresses, which no statement has."""
     guessed = {(use.statement, use.referred) for use in node.references if use.speculative}
-    uses = [
-        ("call", edge.callee.name, edge.statement)
-        for edge in node.callees
-        if (edge.statement, edge.callee) not in guessed
+    callback = callback_flag(node.origin.unit.version[0])
+    calls = [
+        edge for edge in node.callees if (edge.statement, edge.callee) not in guessed and not edge.flags & callback
     ]
+    uses = [("call", edge.callee.name, edge.statement) for edge in calls]
     uses += [("indirect", "", edge.statement) for edge in node.indirect_calls]
     return Counter(uses) + Counter(
         (USES[use.use], use.referred.name, use.statement)
@@ -128,7 +135,7 @@ def leaves(text):
     found = []
     for token in TOKEN.findall(text):
         if token == '""':
-            found.append(next(strings).replace("\\'", "'"))
+            found.append(re.sub(r"\\(.)", lambda escape: "'" if escape[1] == "'" else escape[0], next(strings)))
         elif re.fullmatch(r"-?\d.*[.e].*", token):
             found.append(f"{float(token):.12g}")
         elif re.fullmatch(r"-?\d+", token):  # GCC shows the offset of a memory reference without its sign

@@ -25,12 +25,13 @@ def test_walkers_find_the_streamed_callgraph(major, flags):
     assert counts["bodies"] > 30 and counts["initializers"] > 10 and counts["uses"] > 100
 
 
-@pytest.mark.parametrize(("major", "sources"), [(11, SOURCES[:1]), (12, SOURCES)])  # lto-dump 11 crashes on shapes.o
-def test_statements_equal_lto_dump(major, sources):
-    objects = [sample(source, major, "-O2", "-g") for source in sources]
+@pytest.mark.parametrize("major", (11, 12))
+def test_statements_equal_lto_dump(major):
+    # lto-dump 11 drops debug statements, and crashes on shapes.o.
+    objects = [sample("features.c", 11)] if major == 11 else [sample(source, 12, "-O2", "-g") for source in SOURCES]
     counts, differences = check_files(objects, need(f"lto-dump-{major}"), 100)
     assert differences == []
-    assert counts["dumped statements"] > 150
+    assert counts["dumped statements"] > 100
 
 
 @pytest.mark.parametrize("major", MAJORS)
@@ -102,6 +103,58 @@ def test_ssa_names_lead_to_their_definitions():
     assert {name for name in body.ssa_names.values() if not name.is_default} == set(definitions)
     [switch] = [statement for statement in body.statements() if statement.kind == "switch"]
     assert switch.operands[0].is_default and switch.operands[0].variable == body.parameters[0]
+
+
+RARE = """
+struct pair { int a, b; };
+int *inside = &(&(struct pair){1, 2})->b;
+int sum, values[64];
+void spread(void) {
+#pragma omp parallel for simd reduction(+ : sum)
+  for (int i = 0; i < 64; i++) sum += values[i];
+}
+void atomically(void) { __transaction_atomic { sum++; } }
+"""
+
+
+@pytest.mark.parametrize("major", (11, 16))
+def test_openmp_transactions_and_compound_literals(major, tmp_path):
+    (tmp_path / "r.c").write_text(RARE)
+    run(gcc(major), "-O2", "-flto", "-fopenmp", "-fgnu-tm", "-c", "r.c", cwd=tmp_path)
+    assert check_files([tmp_path / "r.o"])[1] == []
+    files = read_files(tmp_path / "r.o")
+    assert "transaction" in [statement.kind for statement in files.body("atomically").statements()]
+    assert ".GOMP_SIMD_LANE" in str(files.body("spread._omp_fn.0"))
+
+
+@pytest.mark.parametrize(
+    ("declaration", "value"),
+    [
+        ("unsigned char x = 200", 200),
+        ("unsigned x = -1", 2**32 - 1),
+        ("unsigned __int128 x = -1", 2**128 - 1),
+        ("unsigned _BitInt(200) x = -1", 2**200 - 1),
+        ("_BitInt(300) x = -5", -5),
+        ("double x = 5e-324", 5e-324),
+        ("double x = -1.7976931348623157e308", -1.7976931348623157e308),
+        ("float x = 0.1f", 0.10000000149011612),
+        ("long double x = 1e-4000L", None),
+        ('char x[] = "a\\0b"', b"a\0b\0"),
+    ],
+)
+def test_constants(declaration, value, tmp_path):
+    (tmp_path / "x.c").write_text(declaration + ";")
+    run(gcc(16), "-flto", "-c", "x.c", cwd=tmp_path)
+    assert read_files(tmp_path / "x.o")["x"].initializer().value == value
+
+
+def test_embedded_files(tmp_path):
+    data = bytes(range(256))
+    (tmp_path / "data").write_bytes(data)
+    (tmp_path / "x.c").write_text('const unsigned char x[] = {\n#embed "data"\n};')
+    run(gcc(16), "-flto", "-c", "x.c", cwd=tmp_path)
+    values = [element.value for element in read_files(tmp_path / "x.o")["x"].initializer().operands]
+    assert b"".join(value if isinstance(value, bytes) else bytes([value]) for value in values) == data
 
 
 PROFILED = """

@@ -87,7 +87,8 @@ def test_archives_mixed_releases_and_relocatable_links(folder):
 @pytest.mark.parametrize("major", (11, 12, 14, 15, 16))
 @pytest.mark.parametrize("writer", ("ltolink", "gcc"))
 def test_ltrans_files(writer, major, folder):
-    words = ["-shared", *[sample(source, major) for source in SOURCES], "-o", "out", "-flto-partition=1to1"]
+    words = ["-shared", sample("features.c", major), "-o", "out", "--param=lto-partitions=3"]
+    words.append("--param=lto-min-partition=1")
     if writer == "gcc":
         run(gcc(major), "-O2", "-flto", "-save-temps", *words)
     else:
@@ -96,7 +97,11 @@ def test_ltrans_files(writer, major, folder):
     assert len(found) > 1 and all(module["producer"].endswith("LTRANS file") for module in found)
     bodies = {body["name"]: body for module in found for body in module["bodies"]}
     assert bodies["limits"]["initializer"] == "{1, 2, [5]=-3}"
-    assert "give_up ()" in json.dumps(bodies["classify"]) and "_Z7guardedRN3gui8DrawableE" in bodies
+    assert "give_up ()" in json.dumps(bodies["classify"])
+    symbols = [symbol for module in found for symbol in module["symbols"]]
+    defined = [symbol["name"] for symbol in symbols if symbol["state"] == "defined"]
+    assert len(defined) == len(set(defined))
+    assert set() < {symbol["name"] for symbol in symbols if symbol["state"] == "boundary"} <= set(defined)
 
 
 @pytest.mark.parametrize(

@@ -35,6 +35,7 @@ _BASE_FLAGS: Final = {
 _PARTS: Final = "component_ref bit_field_ref array_ref array_range_ref realpart_expr imagpart_expr view_convert_expr"
 COMPONENTS: Final = frozenset(_PARTS.split())
 _DEREFERENCES: Final = frozenset(["mem_ref", "target_mem_ref", "indirect_ref"])
+_AROUND_A_LITERAL: Final = ("compound_literal_expr", "decl_expr")  # in an initializer; its variable is inside
 _VARIABLES: Final = frozenset(["var_decl", "parm_decl", "result_decl"])
 
 
@@ -133,7 +134,7 @@ class Tree(Operand):
         tree = self
         for _ in range(MAX_DEPTH):
             inner = tree.at(shapes.FIRST_OPERAND)
-            if inner is not None and tree.code in COMPONENTS:
+            if inner is not None and (tree.code in COMPONENTS or tree.code in _AROUND_A_LITERAL):
                 tree = inner
             elif inner is not None and tree.code in _DEREFERENCES and inner.code == "addr_expr":
                 tree = inner.at(shapes.FIRST_OPERAND) or inner
@@ -207,7 +208,8 @@ class Constant(Tree):
         length, start = self.field(store.HEADER_FIRST), self.field(store.HEADER_SECOND)
         if not length:
             return self.trees.texts[self.field(store.TEXT)]
-        return self.trees.text(self.trees.reference(self.index, shapes.FIRST_OPERAND))[start : start + length]
+        owner = self.trees.reference(self.index, shapes.FIRST_OPERAND)  # a string, or raw data without a length
+        return self.trees.texts[self.trees.get(owner, store.TEXT)][start : start + length]
 
     @property
     def text(self) -> str:
@@ -253,7 +255,7 @@ class Entity(Tree):
         name = self.named("name")
         if isinstance(name, Decl):
             name = name.named("name")
-        return name.text if isinstance(name, Constant) else ""
+        return name.text.removeprefix("*") if isinstance(name, Constant) else ""
 
     @property
     def context(self) -> Entity | None:
