@@ -30,6 +30,7 @@ def run_passes(link: Link, request: Request) -> None:
         read_graph(link)
     if link.graph is not None and link.may_have_undefined:
         _judge_undefined(link, link.graph)
+    link.before_plan = list(link.diagnostics)
     if request.plan and request.wpa == "gcc":
         _let_gcc_partition(link, request)
     elif request.plan:

@@ -181,9 +181,8 @@ def test_mixed_releases_resolve_but_do_not_merge(example):
     run(gcc(11), "-O2", "-flto", "-c", TESTDATA / "example" / "text.c", "-o", "old.o")
     ltolink("--emit=res", "main.o", "old.o", "-o", "out")
     result = ltolink("main.o", "old.o", "-o", "out", check=False)
-    assert result.returncode == 2
-    assert "12.0 in main.o" in result.stderr
-    assert " in old.o" in result.stderr
+    assert result.returncode == 1
+    assert all(word in result.stderr for word in ("12.0", "main.o", "11.", "old.o", "[version-mismatch]"))
 
 
 @pytest.mark.parametrize(
