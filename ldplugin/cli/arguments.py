@@ -3,6 +3,7 @@
 from typing import Final
 
 from ldplugin.errors import UsageError
+from ldplugin.inputs.command import LinkCommand
 from ldplugin.inputs.options import Option
 
 USAGE: Final = """\
@@ -31,10 +32,31 @@ Resolves, merges and partitions a GCC LTO link, and writes LTRANS files that GCC
   --stats              print counts, section sizes and the time of each pass
   --version, --help
 
+To host linker plugins in place of ltolink's own reader (a link to ltolink named ld or ld.NAME does so too):
+
+  -plugin FILE         load a shared library or a .py file; each -plugin-opt=TEXT after it is for it
+  --host-plugin        load the plugin that the command after -- would
+  --plugin-trace=FILE  record every call, as JSON if FILE ends in .json; - is standard output
+  --plugin-timeout=N   seconds that one hook may take (default: 60, and no limit for all_symbols_read)
+  --plugin-omit=TAG    leave tags out of the transfer vector, as in get_symbols_v3,get_view
+  --plugin-api=N       the highest API level to agree to: 0 or 1
+  --plugin-resolve=[FILE:]SYMBOL=RESOLUTION
+                       give this answer instead of the right one
+  --real-linker=PATH   what links the objects that plugins return
+
 Exit status: 0 done; 1 the link has errors; 2 bad usage or unreadable input.
 """
 
+HOST_OPTIONS: Final = (
+    "--plugin-trace",
+    "--plugin-timeout",
+    "--plugin-omit",
+    "--plugin-api",
+    "--plugin-resolve",
+    "--real-linker",
+)
 _WITH_VALUE: Final = (
+    *HOST_OPTIONS,
     "--emit",
     "--partition",
     "-flto-partition",
@@ -44,13 +66,21 @@ _WITH_VALUE: Final = (
     "--wpa",
     "--launcher",
 )
-_SWITCHES: Final = ("--stats", "--ninja", "--compare-linkers", "--help", "--version")
-# Before `--`, these linker options may stand too. They change only what ltolink says.
-_REPORTING_OPTIONS: Final = ("trace-symbol", "why-extract", "fatal-warnings", "no-fatal-warnings")
+_SWITCHES: Final = ("--stats", "--ninja", "--compare-linkers", "--host-plugin", "--help", "--version")
+# Before `--`, these linker options may stand too. They change only what ltolink says, or whom it asks.
+_REPORTING_OPTIONS: Final = (
+    "trace-symbol",
+    "why-extract",
+    "fatal-warnings",
+    "no-fatal-warnings",
+    "plugin",
+    "plugin-opt",
+)
 
 
 class Arguments:
-    def __init__(self, words: list[str]) -> None:
+    def __init__(self, words: list[str], only: tuple[str, ...] | None = None) -> None:
+        """With `only`, those options are ltolink's and every other word is the linker's."""
         self.values: dict[str, list[str]] = {}
         self.switches: set[str] = set()
         self.ld_words: list[str] = []
@@ -58,7 +88,9 @@ class Arguments:
         remaining = iter(words)
         for word in remaining:
             name, equals, value = word.partition("=")
-            if word == "--":
+            if only is not None and name not in only:
+                self.ld_words.append(word)
+            elif word == "--":
                 self.link_command = list(remaining)
             elif word in _SWITCHES or words == ["-h"]:
                 self.switches.add("--help" if word == "-h" else word)
@@ -72,6 +104,13 @@ class Arguments:
 
     def last(self, name: str) -> str | None:
         return self.values[name][-1] if name in self.values else None
+
+    def may_host(self, command: LinkCommand) -> bool:
+        """A quick test, so that a link with nothing but its driver's plugin never imports the host."""
+        if "--host-plugin" in self.switches or any(name in self.values for name in HOST_OPTIONS):
+            return True
+        typed = [*self.ld_words, *(command.driver.argv if command.driver else [])]
+        return any("-plugin" in word for word in typed) or (self.link_command is None and command.has("plugin"))
 
     def jobs(self) -> int | None:
         text = self.last("--jobs")

@@ -8,17 +8,14 @@ from typing import Final, NoReturn
 
 from ldplugin.api import run_link
 from ldplugin.cli.arguments import USAGE, Arguments, check_reporting_options
+from ldplugin.cli.console import EXIT_BAD_INPUT, EXIT_LINK_FAILED, complain, say, show_diagnostics
 from ldplugin.errors import LtolinkError, UsageError
-from ldplugin.inputs.command import LinkCommand, from_driver_command, from_ld_arguments
+from ldplugin.inputs.command import LinkCommand, from_driver_command, from_ld_arguments, is_linker_name
 from ldplugin.outputs import STAGES, write
 from ldplugin.report.summary import summarize
-from ldplugin.report.text import printable
 from ldplugin.result import Link
 from ldplugin.settings import check_partitioning, parse_parameter
-from ldplugin.staging import Staging
 
-EXIT_LINK_FAILED: Final = 1
-EXIT_BAD_INPUT: Final = 2
 _EXIT_BY_SIGNAL: Final = 128
 
 
@@ -35,7 +32,7 @@ def run() -> NoReturn:
     gc.disable()
     signal.signal(signal.SIGTERM, _terminate)
     try:
-        status = main(sys.argv[1:])
+        status = main(sys.argv[1:], sys.argv[0])
         sys.stdout.flush()
     except KeyboardInterrupt:
         status = _EXIT_BY_SIGNAL + signal.SIGINT
@@ -47,26 +44,30 @@ def run() -> NoReturn:
     os._exit(status)
 
 
-def main(words: list[str]) -> int:
+def main(words: list[str], program: str = "ltolink") -> int:
     try:
+        if is_linker_name(program):
+            from ldplugin.cli.stand_in import stand_in
+
+            return stand_in(program, words)
         if words[:1] == ["dump"]:
             from ldplugin.cli.dump import dump
 
             return dump(words[1:])
         return _main(Arguments(words))
     except LtolinkError as error:
-        _complain("error: " + str(error).replace("\n", "\\n"))
+        complain("error: " + str(error).replace("\n", "\\n"))
         return EXIT_BAD_INPUT
 
 
 def _main(arguments: Arguments) -> int:
     if "--help" in arguments.switches:
-        _say(USAGE)
+        say(USAGE)
         return 0
     if "--version" in arguments.switches:
         from importlib.metadata import version
 
-        _say(f"ltolink {version('ltolink')}\n")
+        say(f"ltolink {version('ltolink')}\n")
         return 0
     emit = arguments.last("--emit") or "ltrans"
     if emit not in STAGES:
@@ -77,17 +78,26 @@ def _main(arguments: Arguments) -> int:
     wpa = arguments.last("--wpa") or "own"
     launcher = arguments.last("--launcher") or ("" if "--ninja" in arguments.switches else None)
 
-    command = _command(arguments, runs_gcc=emit == "program" or wpa == "gcc" or launcher is not None)
+    command = _command(arguments)
+    if arguments.may_host(command):
+        from ldplugin.cli.hosting import host_command
+
+        status = host_command(command, arguments, emit)
+        if status is not None:
+            return status
+    if emit == "program" or wpa == "gcc" or launcher is not None:
+        from ldplugin.gcc.toolchain import with_driver
+
+        command = with_driver(command)
     link = run_link(command, algorithm, params, plan=emit != "res", wpa=wpa)
     written = write(link, emit, jobs, _show_progress if sys.stderr.isatty() else None, launcher)
-    for diagnostic in link.diagnostics:
-        _complain(f"{diagnostic.severity}: {diagnostic.message} [{diagnostic.code}]")
-    _say(summarize(link, written))
+    show_diagnostics(link.diagnostics)
+    say(summarize(link, written))
     _explain(link, arguments)
     return EXIT_LINK_FAILED if link.failed else 0
 
 
-def _command(arguments: Arguments, runs_gcc: bool) -> LinkCommand:
+def _command(arguments: Arguments) -> LinkCommand:
     linker = arguments.last("--linker")
     if arguments.link_command is None and not arguments.ld_words:
         raise UsageError("no input files; see ltolink --help")
@@ -98,39 +108,24 @@ def _command(arguments: Arguments, runs_gcc: bool) -> LinkCommand:
         command.traced_symbols += own.traced_symbols
         command.why_extract = own.why_extract or command.why_extract
         command.fatal_warnings = command.fatal_warnings or own.fatal_warnings
-    if not runs_gcc:
-        return command
-    from ldplugin.gcc.toolchain import with_driver
-
-    return with_driver(command)
+    return command
 
 
 def _explain(link: Link, arguments: Arguments) -> None:
     """What was asked for beyond the summary."""
     command = link.command
-    if command.traced_symbols or command.why_extract or "--compare-linkers" in arguments.switches:
-        from ldplugin.report import reasons
+    if command.traced_symbols or command.why_extract:
+        from ldplugin.cli.reasons import explain_resolution
 
-        _say(reasons.trace_symbols(link.resolved.resolver, command.traced_symbols))
-        if command.why_extract == "-":
-            _say(reasons.why_extract(link.resolved.resolver))
-        elif command.why_extract:
-            with Staging(command.why_extract, link.resolved.paths) as staging:
-                staging.write(command.why_extract, [os.fsencode(reasons.why_extract(link.resolved.resolver))])
-        if "--compare-linkers" in arguments.switches:
-            _say(reasons.compare_linkers(command))
+        explain_resolution(command, link.resolved)
+    if "--compare-linkers" in arguments.switches:
+        from ldplugin.report.reasons import compare_linkers
+
+        say(compare_linkers(command))
     if "--stats" in arguments.switches:
         from ldplugin.report.stats import format_stats
 
-        _say("\n" + format_stats(link))
-
-
-def _say(text: str) -> None:
-    sys.stdout.write(printable(text))
-
-
-def _complain(text: str) -> None:
-    sys.stderr.write(f"ltolink: {printable(text)}\n")
+        say("\n" + format_stats(link))
 
 
 def _show_progress(done: int, total: int) -> None:

@@ -11,7 +11,17 @@ from ldplugin.inputs.options import INPUT, parse_options
 from ldplugin.inputs.words import expand_response_files
 from resolution.symbols import OutputKind
 
-__all__ = ["LINKERS", "DriverCommand", "LinkCommand", "from_driver_command", "from_ld_arguments"]
+__all__ = [
+    "LINKERS",
+    "DriverCommand",
+    "LinkCommand",
+    "expand_arguments",
+    "from_driver_command",
+    "from_ld_arguments",
+    "is_linker_name",
+    "linker_behind",
+    "linker_named",
+]
 
 LINKERS: Final = ("bfd", "gold", "mold", "lld")
 _OUTPUT_KINDS: Final = {"shared": OutputKind.DYN, "pie": OutputKind.PIE, "relocatable": OutputKind.REL}
@@ -60,7 +70,12 @@ class LinkCommand:
             elif name in ("entry", "script") or (name == INPUT and value.endswith(_START_UP_FILES)):
                 starts_itself = True
         self.linker = _checked(linker or named_linker or (_driver_linker(driver) if driver else "bfd"))
-        self.hosted = driver is None and not starts_itself and self.output_kind in (OutputKind.EXEC, OutputKind.PIE)
+        self.lacks_start_up = driver is None and not starts_itself
+        self.hosted = self.lacks_start_up and self.output_kind in (OutputKind.EXEC, OutputKind.PIE)
+
+    def take_literally(self) -> None:
+        """The words are all that a real linker would get, so nothing is assumed of start-up files."""
+        self.lacks_start_up = self.hosted = False
 
     def has(self, option: str) -> bool:
         return any(name == option for name, _ in self.options)
@@ -71,25 +86,25 @@ class LinkCommand:
 
 def from_ld_arguments(arguments: list[str], linker: str | None = None) -> LinkCommand:
     read: list[str] = []
-    return LinkCommand(_expand(arguments, read), linker, None, read)
+    return LinkCommand(expand_arguments(arguments, read), linker, None, read)
 
 
 def from_driver_command(argv: list[str], linker: str | None = None) -> LinkCommand:
     if not argv:
         raise UsageError("give the link command after --")
-    named = _linker_of(argv[0])
+    named = linker_named(argv[0])
     if named is not None:
-        command = from_ld_arguments(argv[1:], linker or _resolved_linker(argv[0], []))
-        command.hosted = False
+        command = from_ld_arguments(argv[1:], linker or linker_behind(argv[0], []))
+        command.take_literally()
         return command
     read: list[str] = []
-    driver, arguments = ask_driver(argv, _expand(argv, read))
+    driver, arguments = ask_driver(argv, expand_arguments(argv, read))
     if "-fno-use-linker-plugin" in driver.options and any(word.startswith("-flto") for word in arguments):
         raise UsageError("-fno-use-linker-plugin is not supported: with it, the linker resolves nothing for LTO")
-    return LinkCommand(_expand(arguments, read), linker, driver, read)
+    return LinkCommand(expand_arguments(arguments, read), linker, driver, read)
 
 
-def _expand(arguments: list[str], read: list[str]) -> list[str]:
+def expand_arguments(arguments: list[str], read: list[str]) -> list[str]:
     words = expand_response_files(arguments, read)
     for previous, word in zip(["", *words], words, strict=False):
         if word.startswith("@") and previous.lstrip("-") not in ("rpath", "soname", "Xlinker"):
@@ -103,23 +118,28 @@ def _checked(linker: str) -> str:
     return linker
 
 
-def _linker_of(program: str) -> str | None:
+def is_linker_name(program: str) -> bool:
+    """`ld` or `ld.NAME`, with or without a target before it."""
+    return os.path.basename(program).partition(".")[0].rpartition("-")[2] == "ld"
+
+
+def linker_named(program: str) -> str | None:
     """Which linker a program's name stands for: `ld.gold`, `arm-none-eabi-ld`, `ld.lld-19`, `mold`."""
     name = os.path.basename(program).rstrip("0123456789.").removesuffix("-")
     last = name.replace("-", ".").rpartition(".")[2]
     return "bfd" if last == "ld" else last if last in LINKERS else None
 
 
-def _resolved_linker(program: str, folders: list[str]) -> str:
+def linker_behind(program: str, folders: list[str]) -> str:
     """A program called `ld` is often a link to another linker."""
     for folder in [""] if os.sep in program else [*folders, *os.get_exec_path()]:
         path = os.path.join(folder, program)
         if os.path.isfile(path):
-            return _linker_of(os.path.realpath(path)) or _linker_of(program) or "bfd"
-    return _linker_of(program) or "bfd"
+            return linker_named(os.path.realpath(path)) or linker_named(program) or "bfd"
+    return linker_named(program) or "bfd"
 
 
 def _driver_linker(driver: DriverCommand) -> str:
     if os.path.basename(driver.linker) != "collect2":
-        return _resolved_linker(driver.linker, [])
-    return _resolved_linker("ld", driver.environment.get("COMPILER_PATH", "").split(os.pathsep))
+        return linker_behind(driver.linker, [])
+    return linker_behind("ld", driver.environment.get("COMPILER_PATH", "").split(os.pathsep))

@@ -140,10 +140,16 @@ class ElfFile:
         """How many bytes the section takes in the file. They are checked to lie inside it."""
         if index == 0 or self.section_type(index) == SHT_NOBITS:
             return 0
-        size = self._address(self._table, self._header(index) + self._sh_size)
+        size = self.section_memory_size(index)
         if self.section_offset(index) + size > self._contents.size:
             raise CorruptInputError(self.name, f"truncated: section {index} lies past the end of the file")
         return size
+
+    def section_memory_size(self, index: i64) -> int:
+        return self._address(self._table, self._header(index) + self._sh_size)
+
+    def section_alignment(self, index: i64) -> int:
+        return self._address(self._table, self._header(index) + self._sh_info + 4)
 
     def section_data(self, index: i64) -> bytes:
         size, offset = self.section_size(index), self.section_offset(index)

@@ -17,10 +17,11 @@ from ldplugin.inputs.script import Script, ScriptGroup, ScriptInput, parse_defsy
 from ldplugin.inputs.script_lexer import Lexer
 from ldplugin.inputs.search_path import SearchPath
 from ldplugin.inputs.settings import link_options
-from resolution.resolver.inputs import Archive, FileKind, Group, InputFile, Item, Library, Request
+from resolution.resolver.inputs import Archive, Deferred, FileKind, Group, InputFile, Item, Library, Request
 from resolution.symbols import OutputKind
 
 _SOURCE_SUFFIXES: Final = (".c", ".cc", ".cpp", ".cxx", ".C", ".s", ".S", ".f", ".f90")
+_LISTING_COMMANDS: Final = frozenset(("INPUT", "GROUP", "OUTPUT_FORMAT"))
 _MOLD_COMMANDS: Final = ("INPUT", "GROUP", "OUTPUT_FORMAT", "VERSION")
 
 
@@ -59,9 +60,14 @@ class Line:
         self._excluded = [name for value in self._values("exclude-libs") for name in value.replace(":", ",").split(",")]
         self._named = set(self._values(INPUT))
         self._open_scripts: list[str] = []
+        self._last_state = State()
         self._copying: list[InputFile] = []
         self.options = link_options(command, linker, self._open_script)
         self.items: list[Item] = []
+        self.named_by: dict[int, list[Item]] = {}  # what each option brought in, by its position in the command
+        self.paths: dict[Item, str] = {}  # where each shared library was found
+        self._only_files = True
+        self.scripted: set[int] = set()  # the positions of options with a script that does more than list files
 
         names = self._values("script") or self._values("default-script")[-1:]
         scripts = [self._parse(self._open_script(name)) for name in names]
@@ -83,15 +89,16 @@ class Line:
         state = State()
         saved: list[State] = []
         levels = [self.items]  # the line, then each open group or --start-lib
-        for name, value in self._command.options:
+        for position, (name, value) in enumerate(self._command.options):
+            self._only_files = name != "script"
             if name == INPUT:
-                levels[-1] += self._open(self._path.rooted(value), value, state)
+                levels[-1] += self._record(position, self._open(self._path.rooted(value), value, state))
             elif name == "library":
                 if len(levels) == 1 and self.options.first_search is None:
                     self.options.first_search = len(self.items)
-                levels[-1] += self._library(value, state, "")
+                levels[-1] += self._record(position, self._library(value, state, ""))
             elif name == "script":
-                levels[-1] += self._script_items(scripts.pop(0), state)
+                levels[-1] += self._record(position, self._script_items(scripts.pop(0), state))
             elif name == "defsym":
                 levels[-1].append(parse_defsym(value))
             elif name == "just-symbols" and os.path.isfile(value):  # -R with a folder is -rpath
@@ -111,11 +118,26 @@ class Line:
                 levels[-1] += [Group(inner)] if name == "end-group" else _start_lib(inner, state)
             else:
                 state = state.after(name, value)
+        self._last_state = state
         while len(levels) > 1:
             inner = levels.pop()
             levels[-1].append(Group(inner))
         for script in scripts:
             self.items += self._script_items(script, state)
+
+    def _record(self, position: int, items: list[Item]) -> list[Item]:
+        self.named_by[position] = items
+        if not self._only_files:
+            self.scripted.add(position)
+        return items
+
+    def added(self, files: list[str], libraries: list[str], folders: list[str]) -> list[Item]:
+        """What a plugin adds once the line has been read."""
+        state = State(static=self._last_state.static)
+        for folder in folders:
+            self._path.add(folder)
+        items = [item for path in files for item in self._open(path, path, state)]
+        return items + [item for name in libraries for item in self._library(name, state, "")]
 
     def _open(self, path: str, default_soname: str, state: State) -> list[Item]:
         if state.binary:
@@ -129,12 +151,13 @@ class Line:
         file = self._reader.file(path, default_soname)
         if file is None:
             return self._input_script(path, state)
-        if file.kind is not FileKind.SHARED:
+        if isinstance(file, Deferred) or file.kind is not FileKind.SHARED:
             return [file]
         if self._command.output_kind is OutputKind.REL or (state.static and self._linker in ("bfd", "lld")):
             raise InputError(path, "a shared library cannot be part of a static or relocatable link")
         if state.copy_needed:
             self._copying.append(file)
+        self.paths[file] = path
         return [Library(file, state.as_needed)]
 
     def _library(self, name: str, state: State, place: str) -> list[Item]:
@@ -169,7 +192,7 @@ class Line:
                 candidates = [name] if os.sep in name and os.path.isfile(name) else self._path.search([name], folders)
                 path = next((path for path in candidates if self._reader.is_compatible(path)), None)
                 file = self._reader.file(path, name) if path else None
-                if file is not None and file not in self._copying:
+                if isinstance(file, InputFile) and file not in self._copying:
                     self._copying.append(file)
                     self.items.append(Library(file))
 
@@ -198,17 +221,16 @@ class Line:
         self.options.version_script.nodes += script.versions.nodes
 
     def _input_script(self, path: str, state: State) -> list[Item]:
-        if path.endswith(_SOURCE_SUFFIXES):
-            raise UnsupportedInputError(path, "a source file; compile it first, with -flto -c")
         real_path = os.path.realpath(path)
         if real_path in self._open_scripts or len(self._open_scripts) > MAX_NESTING:
             raise InputError(path, "the script names itself as an input, or is nested too deeply")
         try:
-            script = self._parse(self._lexer(path))
+            script = self._parse_input(path)
         except InputError as error:
-            raise InputError(
-                error.file, f"{error.cause} (it is no object or archive, so was read as a script)"
-            ) from None
+            if not self._reader.in_link_order:
+                raise
+            return [self._reader.deferred(self._reader.contents(path), None, error)]  # a plugin's IR may be text
+        self._only_files = self._only_files and _LISTING_COMMANDS.issuperset(script.commands)
         self._adopt(script)
         if script.entry is not None and self._linker != "bfd":
             # GNU ld has asked for its entry point before it opens any input.
@@ -217,6 +239,15 @@ class Line:
         items = self._script_items(script, state)
         self._open_scripts.pop()
         return items
+
+    def _parse_input(self, path: str) -> Script:
+        if path.endswith(_SOURCE_SUFFIXES):
+            raise UnsupportedInputError(path, "a source file; compile it first, with -flto -c")
+        try:
+            return self._parse(self._lexer(path))
+        except InputError as error:
+            cause = f"{error.cause} (it is no object or archive, so was read as a script)"
+            raise InputError(error.file, cause) from None
 
     def _script_items(self, script: Script, state: State) -> list[Item]:
         items: list[Item] = []
@@ -244,7 +275,13 @@ class Line:
 
 def _start_lib(items: list[Item], state: State) -> list[Item]:
     """The objects between `--start-lib` and `--end-lib` act as the members of one archive."""
-    archive = Archive.of("--start-lib", [item for item in items if isinstance(item, InputFile)])
+    objects = [item for item in items if isinstance(item, (InputFile, Deferred))]
+
+    def read(number: int, known_used: bool) -> InputFile:
+        member = objects[number]
+        return member.file() if isinstance(member, Deferred) else member
+
+    archive = Archive("--start-lib", [member.name for member in objects], read, None)
     archive.start_lib = True
     archive.whole = state.whole_archive
-    return [archive, *(item for item in items if not isinstance(item, InputFile))]
+    return [archive, *(item for item in items if not isinstance(item, (InputFile, Deferred)))]

@@ -13,10 +13,10 @@ from ldplugin.inputs.line import Line
 from ldplugin.inputs.reader import Reader
 from resolution.diagnostics import Diagnostic, Severity
 from resolution.resolver.inputs import Archive, FileKind, InputFile
-from resolution.resolver.link import Resolver, flatten, resolve
+from resolution.resolver.link import Resolver, flatten
 from resolution.resolver.problems import Problems
 
-__all__ = ["IrFile", "ResolvedLink", "resolve_inputs"]
+__all__ = ["IrFile", "ResolvedLink", "open_line", "read_line", "resolve_inputs"]
 
 _SLIM_MARKER: Final = "__gnu_lto_slim"
 
@@ -71,22 +71,34 @@ class _GccPlugin:
         return file.input
 
 
-def resolve_inputs(command: LinkCommand, linker: str | None = None) -> ResolvedLink:
-    """Reads all that the command names, and resolves it by the rules of its linker, or of `linker`."""
-    linker = linker or command.linker
+def open_line(command: LinkCommand, linker: str, reader: Reader) -> Line:
     rejected = command.rejected_option(linker)
     if rejected is not None:
         raise UsageError(f"ld.{linker} has no option {rejected}; choose a linker that does with --linker")
-    # A driver that passes no plugin, as under -fno-lto, has fat objects linked as ordinary ones.
-    plugin = _GccPlugin(command.driver is None or command.has("plugin") or command.linker == "lld")
-    reader = Reader(plugin.claim)
     line = Line(command, linker, reader)
     if not line.items:
         raise UsageError("no input files")
-    resolver = resolve(line.items, line.options)
+    return line
+
+
+def read_line(line: Line) -> Resolver:
+    """Resolution up to the answers for the plugin."""
+    resolver = Resolver(line.items, line.options)
+    resolver.read_inputs()
     if line.options.hosted and resolver.symbols["_start"].winner is not None:
         line.options.hosted = False  # one of the objects is the start-up file
-        resolver = resolve(line.items, line.options)
+        return read_line(line)
+    resolver.answer_plugin()
+    return resolver
+
+
+def resolve_inputs(command: LinkCommand, linker: str | None = None) -> ResolvedLink:
+    """Reads all that the command names, and resolves it by the rules of its linker, or of `linker`."""
+    # A driver that passes no plugin, as under -fno-lto, has fat objects linked as ordinary ones.
+    plugin = _GccPlugin(command.driver is None or command.has("plugin") or command.linker == "lld")
+    reader = Reader(plugin.claim)
+    resolver = read_line(open_line(command, linker or command.linker, reader))
+    resolver.finish()
     ir_files = []
     for file, answers in resolver.answers.items():
         plugin.files[file].answers = answers

@@ -89,21 +89,28 @@ _REFUSED: Final = _table(_UNSUPPORTED)
 
 def parse_options(arguments: list[str]) -> list[Option]:
     """Every option under its main name and every input, in order."""
-    options: list[Option] = []
+    return [option for option, _ in spelled_options(arguments)]
+
+
+def spelled_options(arguments: list[str]) -> list[tuple[Option, list[str]]]:
+    """The same, each with the one or two words that gave it."""
+    options: list[tuple[Option, list[str]]] = []
     words = iter(arguments)
     for word in words:
         if not word.startswith("-") or word == "-":
-            options.append(Option(INPUT, word))
+            options.append((Option(INPUT, word), [word]))
             continue
         spelling, value = _recognise(word)
         if spelling in _REFUSED:
             raise UsageError(f"the linker option {word} is not supported")
         name, needs_value = _OPTIONS.get(spelling, (spelling, False))
+        spelled = [word]
         if value is None and needs_value:
             value = next(words, None)
             if value is None:
                 raise UsageError(f"the linker option {word} needs a value")
-        options.append(Option(name, value or ""))
+            spelled.append(value)
+        options.append((Option(name, value or ""), spelled))
     return options
 
 

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Final, final
 
-from ldplugin.errors import CorruptInputError, UnsupportedInputError
+from ldplugin.errors import CorruptInputError, InputError, UnsupportedInputError
 from ldplugin.inputs.archive import ArchiveFile, is_archive
 from ldplugin.inputs.elf import ELF_MAGIC, ET_DYN, ET_REL, ElfFile
 from ldplugin.inputs.elf_symbols import read_library, read_object
 from ldplugin.inputs.files import Contents
-from resolution.resolver.inputs import Archive, FileKind, InputFile, Section
+from resolution.resolver.inputs import Archive, Deferred, FileKind, InputFile, Section
 from resolution.symbols import SymbolKind
 
 # Offered each object, as a plugin's claim hook is. It returns the IR's symbols, or None to leave the file be.
@@ -39,10 +39,15 @@ def _read_sections(elf: ElfFile) -> list[Section]:
 
 @final
 class Reader:
-    """Reads the files of one link, each once, and holds them to one target."""
+    """Reads the files of one link, each once, and holds them to one target.
 
-    def __init__(self, claim: Claim) -> None:
+    With `in_link_order`, no object is offered to `claim` before the resolver reaches it.
+    """
+
+    def __init__(self, claim: Claim, in_link_order: bool = False) -> None:
         self._claim = claim
+        self.in_link_order = in_link_order
+        self.known_used = True  # whether the object now offered is sure to join the link
         self._files: dict[str, Contents] = {}
         self._archives: dict[str, ArchiveFile] = {}
         self._libraries: dict[str, InputFile] = {}
@@ -65,8 +70,8 @@ class Reader:
     def is_compatible(self, path: str) -> bool:
         """A library search passes over files made for another target. An archive is judged by its first member."""
         contents = self.contents(path)
-        if is_archive(contents) and self._archive_file(path).members:
-            contents = self._archive_file(path).contents(0)
+        if is_archive(contents) and self.archive_file(path).members:
+            contents = self.archive_file(path).contents(0)
         if self._first is None or not contents.starts_with(ELF_MAGIC):
             return True
         return ElfFile(contents.name, contents).target == self._first.target
@@ -80,7 +85,7 @@ class Reader:
             raise UnsupportedInputError(name, f"made for another processor or word size than {self._first.name}")
         return elf
 
-    def file(self, path: str, default_soname: str) -> InputFile | None:
+    def file(self, path: str, default_soname: str) -> InputFile | Deferred | None:
         """An object or shared library. None if the file is text, and so perhaps a script."""
         if path in self._libraries:
             return self._libraries[path]
@@ -93,12 +98,24 @@ class Reader:
         if elf is not None and elf.type == ET_DYN:
             self._libraries[path] = read_library(elf, default_soname)
             return self._libraries[path]
+        if elf is None and b"\0" not in contents.data:
+            return None if self.in_link_order else self._object(contents, None)
+        unknown = UnsupportedInputError(path, "not an ELF object, archive, shared library or linker script")
+        deferred = self.deferred(contents, elf, unknown)
+        return deferred if self.in_link_order else deferred.file()
+
+    def deferred(self, contents: Contents, elf: ElfFile | None, unknown: InputError) -> Deferred:
+        """`unknown` is raised if the file turns out to be no object."""
+        return Deferred(contents.name, partial(self._required_object, contents, elf, unknown))
+
+    def _required_object(self, contents: Contents, elf: ElfFile | None, unknown: InputError) -> InputFile:
         file = self._object(contents, elf)
-        if file is None and b"\0" in contents.data:
-            raise UnsupportedInputError(path, "not an ELF object, archive, shared library or linker script")
+        if file is None:
+            raise unknown
         return file
 
-    def _object(self, contents: Contents, elf: ElfFile | None) -> InputFile | None:
+    def _object(self, contents: Contents, elf: ElfFile | None, known_used: bool = True) -> InputFile | None:
+        self.known_used = known_used
         if elf is not None and elf.type != ET_REL:
             raise UnsupportedInputError(contents.name, "a linked program or library, where an object is needed")
         claimed = self._claim(contents, elf)
@@ -113,19 +130,19 @@ class Reader:
         file.read_sections = partial(_read_sections, elf)
         return file
 
-    def _archive_file(self, path: str) -> ArchiveFile:
+    def archive_file(self, path: str) -> ArchiveFile:
         if path not in self._archives:
             self._archives[path] = ArchiveFile(self.contents(path))
         return self._archives[path]
 
     def archive(self, path: str) -> Archive:
-        file = self._archive_file(path)
+        file = self.archive_file(path)
         names = [file.member_name(number) for number in range(len(file.members))]
         return Archive(path, names, partial(self._member, file), file.index)
 
-    def _member(self, archive: ArchiveFile, number: int) -> InputFile | None:
+    def _member(self, archive: ArchiveFile, number: int, known_used: bool) -> InputFile | None:
         contents = archive.contents(number)
-        return self._object(contents, self._elf(contents) if contents.starts_with(ELF_MAGIC) else None)
+        return self._object(contents, self._elf(contents) if contents.starts_with(ELF_MAGIC) else None, known_used)
 
     def symbols_only(self, path: str) -> InputFile:
         """For `--just-symbols`: the definitions of a program that is already linked."""

@@ -30,6 +30,7 @@ _Z_KEYWORDS: Final = {"defs": "no-undefined", "undefs": "allow-undefined", "muld
 def link_options(command: LinkCommand, linker: str, open_script: Callable[[str], Lexer]) -> LinkOptions:
     options = LinkOptions(command.output_kind, linker)
     options.hosted = command.hosted
+    options.lacks_start_up = command.lacks_start_up
     options.demangle = demangle
     for name, value in command.options:
         if name == "z":

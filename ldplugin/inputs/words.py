@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from typing import Final
 
 from ldplugin.errors import InputError
@@ -39,6 +40,11 @@ def split_words(text: str, escapes_in_single_quotes: bool = True) -> list[str]:
     if started:
         words.append("".join(word))
     return words
+
+
+def join_words(words: Iterable[str]) -> str:
+    """The text of a response file."""
+    return "".join('"' + word.replace("\\", "\\\\").replace('"', '\\"') + '"\n' for word in words)
 
 
 def expand_response_files(arguments: list[str], read: list[str], open_files: tuple[str, ...] = ()) -> list[str]:

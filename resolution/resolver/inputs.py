@@ -116,6 +116,21 @@ class InputFile:
 
 
 @final
+class Deferred:
+    """An object that is not read until its turn comes, so that a plugin is offered files in link order."""
+
+    def __init__(self, name: str, read: Callable[[], InputFile]) -> None:
+        self.name = name
+        self._read = read
+        self._file: InputFile | None = None
+
+    def file(self) -> InputFile:
+        if self._file is None:
+            self._file = self._read()
+        return self._file
+
+
+@final
 class Library:
     """A shared library, at one place on the line."""
 
@@ -137,11 +152,16 @@ class ArchiveIndex:
 class Archive:
     """An archive, or the objects between `--start-lib` and `--end-lib`, at one place on the line.
 
-    `read` turns a member's number into a file, or None if it is no object. That is when a plugin claims it.
+    `read` turns a member's number into a file, or None if it is no object. That is when a plugin claims it,
+    so it is also told whether the member is known to join the link.
     """
 
     def __init__(
-        self, name: str, member_names: list[str], read: Callable[[int], InputFile | None], index: ArchiveIndex | None
+        self,
+        name: str,
+        member_names: list[str],
+        read: Callable[[int, bool], InputFile | None],
+        index: ArchiveIndex | None,
     ) -> None:
         self.name = name
         self.member_names = member_names
@@ -155,14 +175,18 @@ class Archive:
     @staticmethod
     def of(name: str, files: list[InputFile]) -> Archive:
         """An archive of files already at hand, with a sound index."""
-        archive = Archive(name, [file.name for file in files], files.__getitem__, None)
+        archive = Archive(name, [file.name for file in files], lambda number, _: files[number], None)
         archive.index = archive.true_index()
         return archive
 
-    def member(self, number: int) -> InputFile | None:
+    def member(self, number: int, known_used: bool = False) -> InputFile | None:
         if number not in self._members:
-            self._members[number] = self._read(number)
+            self._members[number] = self._read(number, known_used)
         return self._members[number]
+
+    @property
+    def members_read(self) -> list[InputFile]:
+        return [file for file in self._members.values() if file is not None]
 
     def true_index(self) -> ArchiveIndex:
         """What the members really define. This reads every one of them."""
@@ -234,7 +258,11 @@ class Group:
         self.items = items
 
 
-Item = InputFile | Library | Archive | Group | Assignment | Request
+Item = InputFile | Deferred | Library | Archive | Group | Assignment | Request
+
+
+def opened(item: Item) -> Item:
+    return item.file() if isinstance(item, Deferred) else item
 
 
 class Keep(NamedTuple):
@@ -274,6 +302,7 @@ class LinkOptions:
         self.discards: list[Keep] = []  # what /DISCARD/ takes
         self.init_and_fini = ["_init", "_fini"]
         self.hosted = False
+        self.lacks_start_up = False  # the command leaves out the files that a compiler driver would add
         self.demangle: Callable[[str], str] = str
 
     @property

@@ -17,6 +17,7 @@ from resolution.resolver.inputs import (
     Item,
     LinkOptions,
     Request,
+    opened,
 )
 from resolution.resolver.patterns import Match
 from resolution.resolver.policy import POLICIES, Search
@@ -168,6 +169,7 @@ class Resolver:
     def finish(self, added: list[Item] | None = None) -> None:
         """What follows LTO: the plugin's `added` inputs, a second search of the archives, and the scripts' last run."""
         self.loader.after_lto = True
+        self.table.compiled = {item for item in added or [] if isinstance(item, InputFile)}
         for item in added or []:
             self.loader.load(item)
         missing = any(symbol.winner is None and symbol.mentions for symbol in self.table.wanted)
@@ -185,6 +187,6 @@ class Resolver:
         with_ir: set[Item] = set(self.loader.claimed)
         with_ir.update(pull.archive for pull in self.extractions if pull.file.kind is FileKind.IR)
         for position, item in enumerate(self.items):
-            if any(inner in with_ir for inner in flatten([item])):
+            if any(opened(inner) in with_ir for inner in flatten([item])):
                 return self.items[position:]
         return []

@@ -41,7 +41,9 @@ def omissions(resolver: Resolver) -> Iterator[list[Omission]]:
             if file is None:
                 continue
             found = [
-                _omission(resolver, archive, name, mention.name, (mention.name, number) in indexed, order)
+                _omission(
+                    resolver, archive, name, mention.name, archive.start_lib or (mention.name, number) in indexed, order
+                )
                 for mention in file.symbols
                 if not mention.is_reference and mention.name in resolver.symbols
             ]

@@ -108,6 +108,8 @@ class Problems:
         options = self.options
         if options.output_kind is OutputKind.REL or options.hosted:
             return True
+        if options.lacks_start_up and symbol.name == "__dso_handle":
+            return True  # it is hidden, and crtbegin defines it
         allowed = options.allow_undefined
         return symbol.visibility is Visibility.DEFAULT and (not options.executable if allowed is None else allowed)
 

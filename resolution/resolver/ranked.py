@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from resolution.resolver.inputs import Archive, FileKind, InputFile, InputSymbol, Item, Library
+from resolution.resolver.inputs import Archive, FileKind, InputFile, InputSymbol, Item, Library, opened
 from resolution.resolver.search import Loader
 from resolution.symbols import SymbolKind
 
@@ -18,14 +18,14 @@ class Candidate(NamedTuple):
 
 def _candidates(items: list[Item]) -> list[Candidate]:
     found: list[Candidate] = []
-    for item in items:
+    for item in map(opened, items):
         if isinstance(item, InputFile):
             found.append(Candidate(item, False))
         elif isinstance(item, Library):
             found.append(Candidate(item.file, item.as_needed))
         elif isinstance(item, Archive):
             for number in range(len(item.member_names)):
-                file = item.member(number)
+                file = item.member(number, known_used=item.whole)
                 if file is not None:
                     found.append(Candidate(file, not item.whole, item, number))
     return found

@@ -9,6 +9,7 @@ from resolution.resolver.inputs import (
     Archive,
     ArchiveIndex,
     Assignment,
+    Deferred,
     Demand,
     FileKind,
     Group,
@@ -17,6 +18,7 @@ from resolution.resolver.inputs import (
     Item,
     Library,
     Request,
+    opened,
 )
 from resolution.resolver.policy import Search
 from resolution.resolver.records import Extraction, Symbol
@@ -60,6 +62,8 @@ class Loader:
                     break
         elif again:
             return
+        elif isinstance(item, Deferred):
+            self.load(item.file())
         elif isinstance(item, InputFile):
             self.add(item)
             self._follow(item)
@@ -74,7 +78,7 @@ class Loader:
 
     def claim(self, items: list[Item]) -> None:
         """Claims the IR objects among the items before their turn."""
-        for item in items:
+        for item in map(opened, items):
             if isinstance(item, InputFile) and item.kind is FileKind.IR:
                 self.claimed[item] = None
 
@@ -91,7 +95,7 @@ class Loader:
 
     def extract(self, archive: Archive, number: int, symbol: str | None, reference: str) -> InputFile | None:
         """Returns the member, if it is new to the link."""
-        file = archive.member(number)
+        file = archive.member(number, known_used=True)
         if file is None or file in self._extracted or (self.after_lto and file.kind is FileKind.IR):
             return None
         self._extracted.add(file)

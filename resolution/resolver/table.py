@@ -46,6 +46,7 @@ class SymbolTable:
         self.comdats: dict[str, InputFile] = {}
         self.duplicated: list[Symbol] = []
         self.wanted: list[Symbol] = []  # it only grows, and a search repeats while it does
+        self.compiled: set[InputFile] = set()  # the objects that a plugin made of the IR
         self.redirects: dict[str, str] = {}  # what --wrap does to references
 
     def intern(self, name: str) -> Symbol:
@@ -134,7 +135,10 @@ class SymbolTable:
     def _loses_comdat(self, mention: InputSymbol) -> bool:
         if mention.is_reference or mention.kind is SymbolKind.COMMON:
             return False
-        return self.comdats.setdefault(mention.comdat, mention.file) is not mention.file
+        holder = self.comdats.setdefault(mention.comdat, mention.file)
+        if holder.kind is FileKind.IR and mention.file in self.compiled:
+            holder = self.comdats[mention.comdat] = mention.file
+        return holder is not mention.file
 
     def _narrow(self, symbol: Symbol, visibility: Visibility, mention: InputSymbol) -> None:
         if not symbol.hidden:
@@ -191,6 +195,8 @@ class SymbolTable:
         if held.file.kind is FileKind.SCRIPT:
             stands = new_shared or (new.kind is not SymbolKind.COMMON and _assignment_is_final(symbol, held, new))
             return (False, Rule.ASSIGNED) if stands else (True, Rule.AFTER_ASSIGNMENT)
+        if self.compiled and held.file.kind is FileKind.IR and new.file in self.compiled:
+            return True, Rule.COMPILED
         if held_shared and new_shared:
             return False, Rule.FIRST_SHARED
         if held.kind is SymbolKind.COMMON and new.kind is SymbolKind.COMMON:

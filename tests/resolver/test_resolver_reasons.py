@@ -45,7 +45,7 @@ def test_a_symbol_keeps_its_winner_losers_and_rules():
 def test_every_member_has_its_reason():
     early = Archive.of("early.a", [file("i_early", "e")])
     members = [file("i_pulled", "p"), file("i_weak", "w"), file("i_second", "s"), file("i_idle", "z")]
-    stale = Archive("stale.a", ["i_stale"], lambda _: file("i_stale", "t"), ArchiveIndex([], []))
+    stale = Archive("stale.a", ["i_stale"], lambda *_: file("i_stale", "t"), ArchiveIndex([], []))
     resolver = link(early, file("i", "u:e u:p v:w s u:t"), Archive.of("l.a", members), stale)
     assert [(pull.file.name, pull.symbol, pull.reference) for pull in resolver.extractions] == [("i_pulled", "p", "i")]
     assert {found[0].member: found[0].obstacle for found in omissions(resolver)} == {
