@@ -10,23 +10,32 @@ USAGE: Final = """\
 usage: ltolink [OPTIONS] a.o b.o ... -o out       an ld command line; only what is named is read
        ltolink [OPTIONS] -- gcc a.o b.o -o out    any link command, unchanged
        ltolink dump [--bodies ...] FILE...        look inside objects, archives and LTRANS files
+       ltolink diff A.json B.json                 what changed between two links
 
-Resolves, merges and partitions a GCC LTO link, and writes LTRANS files that GCC compiles.
+Resolves, checks, merges and partitions an LTO link, and writes LTRANS files that GCC compiles.
+A scenario (case.toml) may stand in for the objects.
 
   --emit=STAGE         where to stop; each stage adds to the files of those before it
                          res       out.res, the linker's resolutions
                          plan      out.json, the report
                          ltrans    out.ltransN.o and out.ltrans.out (the default)
                          program   out, by the real lto1 and linker
-  --partition=NAME     balanced, 1to1, max, one, none or cache; also -flto-partition=NAME
+  --partition=NAME     balanced, 1to1, max, one, none, cache or mincut; also -flto-partition=NAME
   --param NAME=VALUE   lto-partitions, lto-min-partition or lto-max-partition
+  --what-if[=SPEC]     compare other partitionings of this link
   --wpa=gcc            let the real lto1 -fwpa optimise and partition, and report on its files
   --ninja              also write out.ninja, which compiles the LTRANS files and links the program
   --launcher=COMMAND   what the Ninja file puts before each command, such as a remote executor
   --linker=NAME        whose rules resolve symbols: bfd, gold, mold or lld
   --compare-linkers    list the symbols whose winner depends on the linker
+  --why SYMBOL         all that was decided about a symbol (mangled, demangled or a glob), and why
+  --against BINARY     compare the plan with the really linked program, and trace its bytes to the objects
+  --html FILE          write a page with the diagnostics, the partitions and a symbol search
+  --export-scenario=FILE
+                       describe the link without its code, for a bug report or a test
   -y SYMBOL            tell who defines and uses a symbol, who won, and why
   --why-extract[=FILE] tell why each archive member was pulled, or was not
+  --disable=CODE,...   turn checks off
   --fatal-warnings     fail on warnings too
   --jobs=N             processes for writing and compiling partitions (default: one per core)
   --stats              print counts, section sizes and the time of each pass
@@ -65,8 +74,14 @@ _WITH_VALUE: Final = (
     "--jobs",
     "--wpa",
     "--launcher",
+    "--why",
+    "--against",
+    "--html",
+    "--disable",
+    "--what-if",
+    "--export-scenario",
 )
-_SWITCHES: Final = ("--stats", "--ninja", "--compare-linkers", "--host-plugin", "--help", "--version")
+_SWITCHES: Final = ("--stats", "--ninja", "--what-if", "--compare-linkers", "--host-plugin", "--help", "--version")
 # Before `--`, these linker options may stand too. They change only what ltolink says, or whom it asks.
 _REPORTING_OPTIONS: Final = (
     "trace-symbol",
@@ -101,6 +116,9 @@ class Arguments:
                 self.values.setdefault("--partition" if name == "-flto-partition" else name, []).append(value)
             else:
                 self.ld_words.append(word)
+
+    def has(self, name: str) -> bool:
+        return name in self.switches or name in self.values
 
     def last(self, name: str) -> str | None:
         return self.values[name][-1] if name in self.values else None

@@ -15,8 +15,10 @@ from ldplugin.outputs import STAGES, write
 from ldplugin.report.summary import summarize
 from ldplugin.result import Link
 from ldplugin.settings import check_partitioning, parse_parameter
+from ldplugin.staging import Staging
 
 _EXIT_BY_SIGNAL: Final = 128
+_NEEDING_A_PLAN: Final = ("--why", "--against", "--html", "--what-if", "--export-scenario")
 
 
 class _Terminated(BaseException):
@@ -54,6 +56,10 @@ def main(words: list[str], program: str = "ltolink") -> int:
             from ldplugin.cli.dump import dump
 
             return dump(words[1:])
+        if words[:1] == ["diff"]:
+            from ldplugin.cli.diff import diff
+
+            return diff(words[1:])
         return _main(Arguments(words))
     except LtolinkError as error:
         complain("error: " + str(error).replace("\n", "\\n"))
@@ -89,7 +95,9 @@ def _main(arguments: Arguments) -> int:
         from ldplugin.gcc.toolchain import with_driver
 
         command = with_driver(command)
-    link = run_link(command, algorithm, params, plan=emit != "res", wpa=wpa)
+    disabled = frozenset(code for codes in arguments.values.get("--disable", []) for code in codes.split(","))
+    needs_plan = emit != "res" or any(arguments.has(name) for name in _NEEDING_A_PLAN)
+    link = run_link(command, algorithm, params, needs_plan, wpa, disabled)
     written = write(link, emit, jobs, _show_progress if sys.stderr.isatty() else None, launcher)
     show_diagnostics(link.diagnostics)
     say(summarize(link, written))
@@ -122,6 +130,21 @@ def _explain(link: Link, arguments: Arguments) -> None:
         from ldplugin.report.reasons import compare_linkers
 
         say(compare_linkers(command))
+    why, against, html = arguments.values.get("--why", []), arguments.last("--against"), arguments.last("--html")
+    if why or against or html:
+        from ldplugin.cli.explain import explain
+
+        say(explain(link, why, against, html))
+    if arguments.has("--what-if"):
+        from ldplugin.cli.what_if import what_if
+
+        say("\n" + what_if(link, arguments.values.get("--what-if", [])))
+    scenario = arguments.last("--export-scenario")
+    if scenario is not None:
+        from ldplugin.scenario import export_scenario
+
+        with Staging(scenario, link.resolved.paths) as staging:
+            staging.write(scenario, [export_scenario(link).encode()])
     if "--stats" in arguments.switches:
         from ldplugin.report.stats import format_stats
 

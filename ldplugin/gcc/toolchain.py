@@ -15,7 +15,7 @@ from ldplugin.errors import ToolError, UsageError
 from ldplugin.gcc.program import Program, load_units
 from ldplugin.inputs.command import DriverCommand, LinkCommand, from_driver_command
 from ldplugin.inputs.load import resolve_inputs
-from ldplugin.inputs.words import split_words
+from ldplugin.inputs.words import join_words, split_words
 from resolution.symbols import OutputKind
 
 _KIND_FLAGS: Final = {
@@ -56,7 +56,7 @@ def with_driver(command: LinkCommand) -> LinkCommand:
         flags.append(f"-fuse-ld={command.linker}")
     if "-static" in command.arguments:
         flags.append("-static")
-    if not resolved.hosted:
+    if not (resolved.hosted or (command.lacks_start_up and command.output_kind is OutputKind.DYN)):
         flags.append("-nostdlib")
     words = [word for argument in command.arguments for word in ("-Xlinker", argument)]
     driven = from_driver_command([compiler, *flags, *words], command.linker)
@@ -96,10 +96,6 @@ def _quoted(words: Iterable[str]) -> str:
     return " ".join("'" + word.replace("'", "'\\''") + "'" for word in words)
 
 
-def _response_text(words: Iterable[str]) -> str:
-    return "".join('"' + word.replace("\\", "\\\\").replace('"', '\\"') + '"\n' for word in words)
-
-
 def ltrans_tools(driver: DriverCommand, objects: list[str], scratch: str) -> LtransTools:
     """`objects` are the LTO inputs as the plugin names them. Files that this makes go to `scratch`."""
     wrapper = driver.environment.get("COLLECT_LTO_WRAPPER")
@@ -108,7 +104,7 @@ def ltrans_tools(driver: DriverCommand, objects: list[str], scratch: str) -> Ltr
     recorder = _write(os.path.join(scratch, "recording-gcc"), _RECORD_ARGUMENTS, 0o777)
     options = _quoted(option for option in driver.options if not option.startswith(_UNWANTED_OPTIONS))
     changes = {"COLLECT_GCC": recorder, "COLLECT_GCC_OPTIONS": options, "TMPDIR": scratch, "MAKEFLAGS": ""}
-    listing = _write(os.path.join(scratch, "lto-inputs"), _response_text(objects))
+    listing = _write(os.path.join(scratch, "lto-inputs"), join_words(objects))
     debug_objects = _output_of([wrapper, f"@{listing}"], {**os.environ, **driver.environment, **changes})
     with open(f"{recorder}.arguments", "rb") as file:
         words = split_words(os.fsdecode(file.read()))
@@ -124,7 +120,7 @@ def wpa_command(tools: LtransTools, kind: OutputKind, objects: list[str], base: 
     """Reads `base.res`, and writes `base.ltrans.out` and the files that it lists."""
     linker_output = "nolto-rel" if kind is OutputKind.REL else kind.name.lower()
     files = [f"-fresolution={base}.res", f"-fltrans-output-list={base}.ltrans.out"]
-    listing = _write(f"{base}.inputs", _response_text(objects))
+    listing = _write(f"{base}.inputs", join_words(objects))
     return [*tools.compile, "-dumpbase", base, "-fwpa", f"-flinker-output={linker_output}", *files, f"@{listing}"]
 
 
