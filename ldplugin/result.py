@@ -11,8 +11,10 @@ from resolution.diagnostics import Diagnostic, Severity
 
 if TYPE_CHECKING:
     from ldplugin.gcc.program import Program
+    from ldplugin.scenario import Scenario
     from ldplugin.settings import Partitioning
     from resolution.graph import Graph
+    from resolution.partition.custom import PartitionFunction
     from resolution.partition.plan import Plan
 
 UNDEFINED: Final = "undefined-symbol"
@@ -36,6 +38,10 @@ class Link:
         self.resolved = resolved
         self.timings = timings
         self.diagnostics: list[Diagnostic] = list(resolved.diagnostics)
+        self.before_plan = list(self.diagnostics)  # those that hold for any plan; a what-if starts from them
+        self.choice: str | PartitionFunction | None = None  # the partitioner that the caller asked for
+        self.disabled: frozenset[str] = frozenset()  # codes of checks
+        self.scenario: Scenario | None = None  # what a described link has in place of files
         self.program: Program | None = None  # the bytecode that was read
         self.graph: Graph | None = None
         self.partitioning: Partitioning | None = None

@@ -20,6 +20,7 @@ def report_of(link: Link) -> dict[str, object]:
         "partitions": [],
         "promoted": [],
         "imported": link.resolved.imported,
+        "remarks": link.remarks,
         "diagnostics": [diagnostic._asdict() for diagnostic in link.diagnostics],
         "counts": counts_of(link),
     }

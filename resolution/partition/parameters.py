@@ -1,8 +1,8 @@
-"""GCC's `-flto-partition=` and `--param lto-*` options."""
+"""GCC's `-flto-partition=` and `--param lto-*` options, and our own `mincut`."""
 
 from typing import Final, NamedTuple
 
-ALGORITHMS: Final = ("balanced", "1to1", "max", "one", "none", "cache")
+ALGORITHMS: Final = ("balanced", "1to1", "max", "one", "none", "cache", "mincut")
 
 
 class Parameters(NamedTuple):

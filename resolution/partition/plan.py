@@ -39,6 +39,14 @@ def _max(placement: Placement, _: Parameters) -> list[Group]:
     return one_per_symbol(placement)
 
 
+def _mincut(placement: Placement, parameters: Parameters) -> list[Group]:
+    from resolution.partition.custom import ClusterGraph
+    from resolution.partition.mincut import mincut
+
+    graph = ClusterGraph(placement, parameters, [])
+    return graph.place(mincut(graph))
+
+
 # With `none`, GCC compiles everything in the process that read it. One partition holds the same symbols.
 PARTITIONERS: Final[dict[str, Partitioner]] = {
     "balanced": balanced,
@@ -47,6 +55,7 @@ PARTITIONERS: Final[dict[str, Partitioner]] = {
     "one": _one,
     "none": _one,
     "cache": cache,
+    "mincut": _mincut,
 }
 
 

@@ -9,8 +9,6 @@ from programs import PROGRAMS
 from toolchain import MAJORS, ltolink
 
 from ldplugin import link
-from ldplugin.outputs import write
-from resolution.partition.custom import Assigned
 
 CASES = [(name, major) for name in PROGRAMS for major in MAJORS if name != "fortran" or major == 12]
 TINY = ["--param", "lto-min-partition=5", "--param", "lto-partitions=4"]
@@ -32,7 +30,6 @@ def test_plan_is_gccs_and_program_runs(name, major, tmp_path, monkeypatch):
 
     monkeypatch.chdir(tmp_path)
     chance = random.Random(f"{name} {major}")
-    result = link("--", *command, "-fchecking", "-o", "out", partition=Assigned(lambda node: chance.randrange(4)))
-    write(result, "program", jobs=1)
-    assert not result.failed, result.diagnostics
+    result = link(command=[*command, "-fchecking", "-o", "out"])
+    result.what_if(lambda graph: {cluster: chance.randrange(4) for cluster in graph.clusters}).build(jobs=1)
     assert program.output_of(tmp_path, major, "out") == program.prints

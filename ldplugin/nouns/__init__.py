@@ -1,0 +1,1 @@
+"""A link as its user sees it: views over the passes' records, made as they are asked for."""

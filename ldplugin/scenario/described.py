@@ -1,0 +1,218 @@
+"""Takes a scenario through the passes that real files take: the resolver, symbol merging and whole-program analysis."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Final
+
+from ldplugin.errors import UsageError
+from ldplugin.inputs.command import LinkCommand
+from ldplugin.inputs.line import State
+from ldplugin.inputs.load import ResolvedLink
+from ldplugin.inputs.options import INPUT, parse_options
+from ldplugin.inputs.script import parse_defsym, parse_script
+from ldplugin.inputs.script_lexer import Lexer
+from ldplugin.inputs.settings import link_options
+from ldplugin.result import Link, Timings
+from ldplugin.scenario.graph import build_graph
+from ldplugin.scenario.model import (
+    Archive,
+    Function,
+    Library,
+    Object,
+    Scenario,
+    Script,
+    Undefined,
+    objects_of,
+    split_use,
+    uses_of,
+)
+from ldplugin.scenario.toml import load_scenario
+from ldplugin.scenario.validation import ScenarioError, validate
+from resolution.resolver import inputs
+from resolution.resolver.inputs import FileKind, InputFile, Item
+from resolution.resolver.link import resolve
+from resolution.symbols import OutputKind, SymbolKind, SymbolType, Visibility
+
+_IN_PYTHON: Final = "scenario"
+_KINDS: Final = {"global": SymbolKind.DEF, "weak": SymbolKind.WEAKDEF, "common": SymbolKind.COMMON}
+_UNSUPPORTED: Final = ("just-symbols", "default-script", "format", "copy-dt-needed-entries")
+_FIRST_RELEASE_WITH_V3: Final = 13
+
+
+def scenario_of(arguments: Iterable[object]) -> tuple[Scenario, list[str]]:
+    """The scenario among the arguments of `link`, or the one that their files make up; and the other words."""
+    words: list[str] = []
+    files: dict[int, Object | Archive | Library | Script] = {}
+    whole: list[Scenario] = []
+    for argument in arguments:
+        if isinstance(argument, Scenario):
+            whole.append(argument)
+        elif isinstance(argument, Object | Archive | Library | Script):
+            files[id(argument)] = argument
+            words.append(argument.name)
+        elif isinstance(argument, str | os.PathLike):
+            words.append(os.fspath(argument))
+        else:
+            raise UsageError(f"{argument!r:.60} is no path, option, described file or scenario")
+    if not whole:
+        return replace(validate(Scenario(list(files.values())), _IN_PYTHON), line=words), []
+    if len(whole) > 1 or files:
+        raise UsageError("a link takes one scenario, and no files beside it")
+    return validate(whole[0], _IN_PYTHON), words
+
+
+def described_link(given: LinkCommand, scenario: Scenario | None, path: str | None, linker: str | None) -> Link:
+    """A link up to its analysed graph. The words of `given`, but for the path, follow the scenario's own."""
+    if given.driver is not None or (scenario is not None and path is not None):
+        raise UsageError(f"{path}: a scenario is a whole link, so give it alone, with at most a linker's options")
+    timings = Timings()
+    if scenario is None:
+        assert path is not None
+        with timings.of("read scenario"):
+            scenario = load_scenario(path)
+    words = list(scenario.line)
+    if not any(name in (INPUT, "library") for name, _ in parse_options(words)):
+        words += [file.name for file in scenario.files if not isinstance(file, Script)]
+    words += [word for word in given.arguments if word != path]
+    command = LinkCommand(words, linker or (None if given.has("fuse-ld") else scenario.linker), None, [])
+    if scenario.hosted is not None:
+        command.hosted = scenario.hosted
+    with timings.of("resolve symbols"):
+        line = _Line(scenario, command, path or _IN_PYTHON)
+        resolver = resolve(line.items, line.options)
+        link = Link(command, ResolvedLink(resolver, [], [*given.response_files, *([path] if path else [])]), timings)
+    link.scenario = replace(scenario, line=words, linker=line.linker)
+    if resolver.reached_plugin:
+        build_graph(link, scenario)
+    return link
+
+
+class _Line:
+    """The resolver's items and options, as `inputs.line.Line` makes them from real files."""
+
+    def __init__(self, scenario: Scenario, command: LinkCommand, source: str) -> None:
+        self._scenario = scenario
+        self._command = command
+        self._source = source
+        self._files = {file.name: file for file in scenario.files}
+        self._objects = objects_of(scenario)
+        self._libraries: dict[str, InputFile] = {}
+        self.linker = command.linker
+        rejected = command.rejected_option(command.linker)
+        if rejected is not None:
+            raise UsageError(f"ld.{command.linker} has no option {rejected}; choose a linker that does")
+        self.options = link_options(command, command.linker, self._lexer)
+        self.items = self._walk()
+
+    def _walk(self) -> list[Item]:
+        states = [State()]
+        levels: list[list[Item]] = [[]]  # the line, then each open group or --start-lib
+        for name, value in self._command.options:
+            if name in _UNSUPPORTED:
+                raise ScenarioError(self._source, f"a scenario cannot use --{name}")
+            if name == INPUT:
+                levels[-1] += self._open(value, states[-1])
+            elif name == "library":
+                if len(levels) == 1 and self.options.first_search is None:
+                    self.options.first_search = len(levels[0])
+                levels[-1] += self._open(self._library(value, states[-1]), states[-1])
+            elif name == "script":
+                levels[-1] += self._script(value, main=True)
+            elif name == "defsym":
+                levels[-1].append(parse_defsym(value))
+            elif name in ("start-group", "start-lib"):
+                levels.append([])
+            elif name in ("end-group", "end-lib", "pop-state"):
+                if len(states if name == "pop-state" else levels) == 1:
+                    raise ScenarioError(self._source, f"--{name} closes nothing")
+                if name == "pop-state":
+                    states.pop()
+                else:
+                    inner = levels.pop()
+                    levels[-1] += [inputs.Group(inner)] if name == "end-group" else _start_lib(inner, states[-1])
+            elif name == "push-state":
+                states.append(states[-1])
+            else:
+                states[-1] = states[-1].after(name, value)
+        if len(levels) > 1:
+            raise ScenarioError(self._source, "a --start-group or --start-lib is never closed")
+        return levels[0]
+
+    def _library(self, name: str, state: State) -> str:
+        static = state.static or self._command.output_kind is OutputKind.REL
+        candidates = [name[1:]] if name.startswith(":") else [f"lib{name}.so", f"lib{name}.a"][static:]
+        return next((candidate for candidate in candidates if candidate in self._files), f"-l{name}")
+
+    def _open(self, name: str, state: State) -> list[Item]:
+        file = self._files.get(name)
+        if file is None:
+            raise ScenarioError(self._source, f"the line names {name}, which is not described; real files cannot join")
+        if isinstance(file, Script):
+            return self._script(name, main=False)
+        if isinstance(file, Object):
+            return [self._input_file(name, file)]
+        if isinstance(file, Library):
+            if name not in self._libraries:
+                library = self._libraries[name] = self._input_file(name, file)
+                library.soname, library.needed = file.soname or name, list(file.needed)
+            return [inputs.Library(self._libraries[name], state.as_needed)]
+        archive = inputs.Archive.of(name, [self._input_file(f"{name}({part.name})", part) for part in file.members])
+        archive.index = archive.index if file.indexed else None
+        archive.whole = state.whole_archive
+        lists = [value for option, value in self._command.options if option == "exclude-libs"]
+        archive.excluded = not {"ALL", name, name.removesuffix(".a")}.isdisjoint(
+            ",".join(lists).replace(":", ",").split(",")
+        )
+        return [archive]
+
+    def _input_file(self, name: str, described: Object | Library) -> InputFile:
+        kind = FileKind.SHARED if isinstance(described, Library) else FileKind.IR if described.lto else FileKind.REGULAR
+        file = InputFile(name, kind)
+        file.get_symbols_v3 = self._scenario.gcc >= _FIRST_RELEASE_WITH_V3
+        used: dict[str, None] = {}
+        for symbol in described.symbols:
+            visibility = Visibility[symbol.visibility.upper()]
+            if isinstance(symbol, Undefined):
+                file.add(
+                    symbol.name, SymbolKind.WEAKUNDEF if symbol.binding == "weak" else SymbolKind.UNDEF, visibility
+                )
+                continue
+            used |= dict.fromkeys(uses_of(symbol))
+            if symbol.binding != "local":
+                binding = "weak" if symbol.comdat else symbol.binding  # as compilers emit comdat symbols
+                type = SymbolType.FUNCTION if isinstance(symbol, Function) else SymbolType.VARIABLE
+                file.add(symbol.name, _KINDS[binding], visibility, type, symbol.size, symbol.comdat or "")
+        known = {symbol.name for symbol in described.symbols}
+        for use in used:
+            if use not in known and not split_use(use, self._objects)[0]:
+                file.add(use, SymbolKind.UNDEF)
+        return file
+
+    def _lexer(self, name: str) -> Lexer:
+        file = self._files.get(name)
+        if not isinstance(file, Script):
+            raise ScenarioError(self._source, f"the line names the script {name}, which is not described")
+        return Lexer(name, file.text)
+
+    def _script(self, name: str, main: bool) -> list[Item]:
+        script = parse_script(self._lexer(name), lambda name, folders: None)
+        items: list[Item] = [item for item in script.statements if isinstance(item, inputs.Assignment | inputs.Request)]
+        if len(items) < len(script.statements) or script.startup:
+            raise ScenarioError(self._source, f"script '{name}' names input files; put those on the line")
+        options = self.options
+        options.keeps += script.keeps
+        options.discards += script.discards
+        options.version_script.nodes += script.versions.nodes
+        if main or self.linker != "bfd":
+            options.script_entry = script.entry or options.script_entry
+        if main:
+            options.requests += [item for item in items if isinstance(item, inputs.Request)]
+            options.default_script = options.default_script and script.inserts
+        return items
+
+
+def _start_lib(items: list[Item], state: State) -> list[Item]:
+    archive = inputs.Archive.of("--start-lib", [item for item in items if isinstance(item, InputFile)])
+    archive.start_lib, archive.whole = True, state.whole_archive
+    return [archive, *(item for item in items if not isinstance(item, InputFile))]
