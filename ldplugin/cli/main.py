@@ -6,7 +6,7 @@ import signal
 import sys
 from typing import Final, NoReturn
 
-from ldplugin.api import run_link
+from ldplugin.api import run_link, scenario_path
 from ldplugin.cli.arguments import USAGE, Arguments, check_reporting_options
 from ldplugin.cli.console import EXIT_BAD_INPUT, EXIT_LINK_FAILED, complain, say, show_diagnostics
 from ldplugin.errors import LtolinkError, UsageError
@@ -91,13 +91,17 @@ def _main(arguments: Arguments) -> int:
         status = host_command(command, arguments, emit)
         if status is not None:
             return status
-    if emit == "program" or wpa == "gcc" or launcher is not None:
+    runs_gcc = emit == "program" or wpa == "gcc" or launcher is not None
+    scenario = scenario_path(command)
+    if scenario is not None and (runs_gcc or arguments.has("--compare-linkers")):
+        raise UsageError(f"{scenario}: a scenario has no code, so it cannot go to GCC or to --compare-linkers")
+    if runs_gcc:
         from ldplugin.gcc.toolchain import with_driver
 
         command = with_driver(command)
     disabled = frozenset(code for codes in arguments.values.get("--disable", []) for code in codes.split(","))
     needs_plan = emit != "res" or any(arguments.has(name) for name in _NEEDING_A_PLAN)
-    link = run_link(command, algorithm, params, needs_plan, wpa, disabled)
+    link = run_link(command, algorithm, params, needs_plan, wpa, disabled, linker=arguments.last("--linker"))
     written = write(link, emit, jobs, _show_progress if sys.stderr.isatty() else None, launcher)
     show_diagnostics(link.diagnostics)
     say(summarize(link, written))
