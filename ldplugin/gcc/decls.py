@@ -10,7 +10,7 @@ from ldplugin.errors import CorruptInputError
 from ldplugin.gcc.dialect import Dialect, choices, likely_dialect
 from ldplugin.gcc.release import Release
 from ldplugin.gcc.shapes import Shape
-from ldplugin.gcc.stream import InputStream, MalformedError
+from ldplugin.gcc.stream import InputStream, MalformedError, UnsupportedError
 from ldplugin.gcc.tree_merge import TreeMerger
 from ldplugin.gcc.tree_reader import TreeReader, tree_in_slot
 from ldplugin.gcc.trees import Trees
@@ -19,7 +19,7 @@ from ldplugin.gcc.unit import GLOBAL_STATE_OFFSET, Reading, SectionReader, Unit,
 # The search for a dialect is bounded, since a damaged unit fits none. Real compilers need a few hundred trials.
 _MAX_SEARCHES: Final = 6
 _MAX_TRIALS: Final = 3000
-_MAX_TRIAL_TREES: Final = 2_000_000
+_MAX_TRIAL_RECORDS: Final = 2_000_000
 
 
 def read_decls(units: list[Unit], release: Release, sections: SectionReader) -> TreeMerger:
@@ -70,17 +70,15 @@ class _Decls:
 
 
 def _trial(samples: list[_Decls], trees: Trees) -> tuple[bool, int]:
-    """Whether the samples decode, and how many trees did."""
+    """Whether the samples decode, and how many of their records did."""
     merger = TreeMerger(trees)
-    decoded = 0
-    for sample in samples:
-        reader = TreeReader(merger, InputStream(sample.main), sample.strings, vec[u32]())
-        try:
-            sample.read(reader)
-        except (MalformedError, IndexError):
-            return False, decoded + len(reader.slots)
-        decoded += len(reader.slots)
-    return True, decoded
+    fits = True
+    try:
+        for sample in samples:
+            sample.read(TreeReader(merger, InputStream(sample.main), sample.strings, vec[u32]()))
+    except (MalformedError, UnsupportedError, IndexError):
+        fits = False
+    return fits, merger.counts.sccs + merger.counts.unshared_trees
 
 
 def _search(samples: list[_Decls], release: Release, shapes: list[Shape], start: Dialect) -> Dialect | None:
@@ -88,22 +86,24 @@ def _search(samples: list[_Decls], release: Release, shapes: list[Shape], start:
 
     A wrong dialect fails at the first tree that it misreads, so each field that is put right moves the failure on.
     """
-    frontier = [(0, 0, start)]
-    tried: set[Dialect] = set()
-    trees_spent = 0
+    _, decoded = _trial(samples, Trees(release, shapes, start))
+    frontier = [(-decoded, 0, start)]
+    tried = {start}
+    records_spent = 0
     while frontier:
-        _, _, origin = heappop(frontier)
+        reached, _, origin = heappop(frontier)
         for dialect in _neighbours(origin, release):
             if dialect in tried:
                 continue
-            if len(tried) > _MAX_TRIALS or trees_spent > _MAX_TRIAL_TREES:
+            if len(tried) > _MAX_TRIALS or records_spent > _MAX_TRIAL_RECORDS:
                 return None
             tried.add(dialect)
             fits, decoded = _trial(samples, Trees(release, shapes, dialect))
             if fits:
                 return dialect
-            trees_spent += decoded
-            heappush(frontier, (-decoded, len(tried), dialect))
+            records_spent += decoded
+            if decoded > -reached:
+                heappush(frontier, (-decoded, len(tried), dialect))
     return None
 
 

@@ -88,10 +88,10 @@ def main():
         if options.plan_only:
             return
         chance = random.Random(1)
-        partitioner = options.random and (lambda graph: {symbol: chance.randrange(options.random) for symbol in graph})
-        result = link("--", *command, "-o", scratch / "program", partition=partitioner)
-        result.write("program")
-        assert not result.failed, result.diagnostics
+        result = link(command=[*command, "-o", scratch / "program"])
+        if options.random:
+            result = result.what_if(lambda graph: {part: chance.randrange(options.random) for part in graph.clusters})
+        result.build()
         TRIALS[options.program]([*shlex.split(options.emulator), scratch / "program"], scratch)
         print(f"{options.program} works, built from {len(result.partitions)} partitions")
 
