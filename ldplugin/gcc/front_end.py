@@ -1,5 +1,6 @@
 """From GCC's bytecode to the analysed callgraph."""
 
+from ldplugin.checks.versions import version_mismatches
 from ldplugin.gcc.program import Program, load_units
 from ldplugin.result import Link
 from ldplugin.settings import wpa_options
@@ -9,10 +10,15 @@ from resolution.ipa.prevailing import choose_prevailing, merge_symbols
 
 
 def read_graph(link: Link) -> None:
-    """Sets the link's program, and its graph unless the symbols clash."""
+    """Sets the link's program unless the releases clash, and its graph unless the symbols do."""
     timed = link.timings.of
     with timed("merge trees"):
-        program = link.program = Program(load_units(link.resolved.ir_files))
+        units = load_units(link.resolved.ir_files)
+        mismatches = version_mismatches(link, units)
+        if mismatches:
+            link.diagnostics += mismatches
+            return
+        program = link.program = Program(units)
     table, unit_names = program.table, program.unit_names
     options = wpa_options(link.command, program.release.major, [unit.options for unit in program.units])
     with timed("build callgraph"):
