@@ -190,10 +190,8 @@ class NativePlugin(Plugin):
         our_name: Any,
         our_version: Any,
     ) -> int:
-        from importlib.metadata import version as version_of
-
         _, level = self._call(tag, _text(name), _text(version), lowest, highest)
-        for target, text in ((our_name, "ltolink"), (our_version, version_of("ltolink"))):
+        for target, text in ((our_name, "ltolink"), (our_version, str(_VERSIONS[Tag.API_VERSION]))):
             if target:
                 target[0] = self._address(text.encode())
         return -1 if level is None else int(level)

@@ -88,7 +88,7 @@ class _Session:
         self._command = command
         self._settings = settings
         self._scratch = scratch
-        self._specs = [self._redirected(spec) for spec in specs]
+        self._specs = [self._as_passed(spec) for spec in specs]
         self._tags = settings.tags(command.linker)
         self._plugins = [LoadedPlugin(number, spec) for number, spec in enumerate(self._specs)]
         wrapped = [value for name, value in command.options if name == "wrap"]
@@ -100,12 +100,14 @@ class _Session:
         self._returned: dict[str, Offer | None] = {}
         self._process: PluginProcess | None = None
 
-    def _redirected(self, spec: PluginSpec) -> PluginSpec:
-        """A driver that was only asked for its command will not remove the temporary file that it named."""
-        if self._command.driver is None:
-            return spec
-        ours = _RESOLUTION_OPTION + os.path.join(self._scratch, "plugin.res")
-        return spec._replace(options=[ours if word.startswith(_RESOLUTION_OPTION) else word for word in spec.options])
+    def _as_passed(self, spec: PluginSpec) -> PluginSpec:
+        options = spec.options
+        if self._command.linker == "bfd":  # it searches the libraries again by itself, so it withholds these
+            options = [word for word in options if not word.startswith(("-pass-through=", "--pass-through="))]
+        if self._command.driver is not None:  # one that was only asked for its command removes no temporary file
+            ours = _RESOLUTION_OPTION + os.path.join(self._scratch, "plugin.res")
+            options = [ours if word.startswith(_RESOLUTION_OPTION) else word for word in options]
+        return spec._replace(options=options)
 
     def run(self, linker: str | None) -> HostedLink:
         line = open_line(self._command, self._command.linker, self._reader)

@@ -29,7 +29,6 @@ class Rule(Enum):
     NOT_VISIBLE = "a symbol without default visibility cannot come from a shared library"
     FORGOTTEN = "GNU ld forgets an IR definition that replaced a library's, once the symbol's visibility narrows"
     NOT_NEEDED = "the library is --as-needed, and nothing before it needed it"
-    COMPILED = "compiled code takes the place of the IR that it was made from"
     ASSIGNED = "an assignment overrides any definition"
     AFTER_ASSIGNMENT = "a definition replaces an earlier assignment until sections are laid out"
 

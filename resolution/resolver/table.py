@@ -20,11 +20,16 @@ def _assignment_is_final(symbol: Symbol, assignment: InputSymbol, new: InputSymb
     home = symbol.owner.kind if symbol.owner is not None else FileKind.SCRIPT
     if home is FileKind.SHARED or (home is FileKind.IR and new.file.kind is FileKind.REGULAR):
         return False
+    # Narrowing the visibility makes it forget the library's definition, and the version with it.
+    versions_count = symbol.visibility is Visibility.DEFAULT
     earlier = symbol.mentions[: symbol.mentions.index(assignment)]
     return any(
         rule is not Rule.FIRST_COMDAT
         and definition in earlier
-        and (_is_regular_definition(definition) or (rule is Rule.ASSIGNED and bool(definition.version)))
+        and (
+            _is_regular_definition(definition)
+            or (versions_count and rule is Rule.ASSIGNED and bool(definition.version))
+        )
         for definition, rule in symbol.losers
     )
 
@@ -113,6 +118,10 @@ class SymbolTable:
 
     def _add_from_object(self, mention: InputSymbol, hide_definition: bool) -> Symbol:
         file = mention.file
+        if self.compiled and file in self.compiled and not mention.is_reference:
+            known = self.intern(mention.name)
+            if known.winner is not None and known.winner.file.kind is FileKind.IR:
+                return known  # it is the same definition, compiled
         # A definition in a losing comdat group turns into a reference.
         discarded = bool(mention.comdat) and self._loses_comdat(mention)
         defines = not discarded and not mention.is_reference
@@ -195,8 +204,6 @@ class SymbolTable:
         if held.file.kind is FileKind.SCRIPT:
             stands = new_shared or (new.kind is not SymbolKind.COMMON and _assignment_is_final(symbol, held, new))
             return (False, Rule.ASSIGNED) if stands else (True, Rule.AFTER_ASSIGNMENT)
-        if self.compiled and held.file.kind is FileKind.IR and new.file in self.compiled:
-            return True, Rule.COMPILED
         if held_shared and new_shared:
             return False, Rule.FIRST_SHARED
         if held.kind is SymbolKind.COMMON and new.kind is SymbolKind.COMMON:

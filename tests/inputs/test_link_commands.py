@@ -171,3 +171,9 @@ def test_compare_linkers():
         "  bfd, gold: undefined",
         "  mold, lld: l.a(f.o)",
     ]
+
+
+def test_the_start_up_files_handle_is_imported_when_they_are_left_out(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    resolved = link("-shared", assemble("a.o", uses="__dso_handle", more=".hidden __dso_handle"))
+    assert (resolved.imported, resolved.diagnostics) == (["__dso_handle"], [])

@@ -8,7 +8,7 @@ import pytest
 from linker_oracle import our_res, real_errors, real_res, real_winners
 from random_links import Pool, differences
 from resolution_cases import CASES, Builder
-from toolchain import need
+from toolchain import need, run
 
 from ldplugin.errors import UsageError
 from ldplugin.inputs.command import from_ld_arguments
@@ -91,3 +91,17 @@ def test_random_links_have_the_errors_of_gnu_ld(tmp_path, monkeypatch):
             assert ours == real, arguments
             failing += bool(real)
     assert failing > 50
+
+
+@pytest.mark.parametrize(("visibility", "answer"), [(0, "PREEMPTED_REG"), (3, "PREVAILING_DEF_IRONLY")])
+def test_a_hidden_definition_replaces_an_assignment_over_a_version(tmp_path, monkeypatch, visibility, answer):
+    monkeypatch.chdir(tmp_path)
+    table = f'.section .gnu.lto_.symtab.1,"e"; .asciz "b", ""; .byte 0, {visibility}; .quad 0; .long 1\n'
+    run(need("as"), "-o", "ir.o", input=table)
+    run("as", "-o", "d.o", input=".data; .globl b; b: .long 0\n")
+    Path("v.map").write_text("V1 { global: *; };")
+    run(need("ld.bfd"), "-shared", "--version-script=v.map", "d.o", "-o", "d.so")
+    arguments = ["d.so", "--defsym=b=16", "ir.o"]
+    ours = our_res(from_ld_arguments(arguments), "bfd")
+    assert ours == real_res("bfd", arguments)
+    assert ours.endswith(f" {answer} b\n")
