@@ -6,10 +6,9 @@ import re
 import pytest
 from oracle import PLAIN, partitions_of, real_wpa
 from programs import PROGRAMS, Program
-from toolchain import MAJORS, TESTDATA, ltolink, need, run
+from toolchain import MAJORS, TESTDATA, gcc, ltolink, need, run
 
 from ldplugin import link
-from resolution.partition.plan import PARTITIONERS, plan_partitions
 
 CROSS = {
     "i686-linux-gnu": "qemu-i386",
@@ -68,6 +67,15 @@ def test_other_targets(target, name, tmp_path):
     assert run(need(CROSS[target]), "./out", cwd=tmp_path).stdout == program.prints
 
 
+@pytest.mark.parametrize(("release", "emulator"), [("13.2", []), ("15-aarch64", ["qemu-aarch64"])])
+def test_compilers_that_no_table_describes(release, emulator, tmp_path):
+    """Their option nodes have other lengths, and in one the strings have other places."""
+    program = PROGRAMS["constructors"]
+    command = cross_command(program, gcc(release), tmp_path, ["-falign-loops=32:5", "-fpatchable-function-entry=1"])
+    build_as_gcc_would([*command, "-static"], tmp_path)
+    assert run(*map(need, emulator), "./out", cwd=tmp_path).stdout == program.prints
+
+
 def test_bare_metal_with_newlib_and_a_linker_script(tmp_path):
     compiler = need("arm-none-eabi-gcc")
     script = run(need("arm-none-eabi-ld"), "--verbose").stdout.split("=" * 50)[1]
@@ -95,10 +103,7 @@ def test_gccs_own_wpa_is_read_back(major, tmp_path, monkeypatch):
 
     # The graph is whole: partitioning it ourselves gives what GCC would have.
     monkeypatch.chdir(tmp_path)
-    result = link("--", *command, wpa="gcc")
-    assert any(node.inlined_to for node in result.graph.table.nodes)
-    plan = plan_partitions(
-        result.graph.table, result.graph.options, PARTITIONERS["max"], result.partitioning.parameters
-    )
+    result = link(command=command, wpa="gcc")
+    assert any(symbol.inlined_into for symbol in result.symbols)
     sizes = [size for size, _, _ in real_wpa([*command, *MAX], tmp_path).partitions]
-    assert sorted(partition.size for partition in plan.partitions) == sorted(sizes)
+    assert sorted(partition.size for partition in result.what_if("max").partitions) == sorted(sizes)
