@@ -15,16 +15,23 @@ GROUPS = {
         "resolution/resolver/*.py",
         "resolution/symbols.py",
     ],
-    "ldplugin.gcc.native": ["ldplugin/gcc/*.py"],
+    "ldplugin.gcc.native": ["ldplugin/checks/*.py", "ldplugin/gcc/*.py"],
+    "ldplugin.gcc.bodies.native": [
+        "ldplugin/gcc/bodies/*.py",
+        "resolution/dominators.py",
+        "resolution/retained.py",
+        "resolution/walkers/*.py",
+    ],
     "resolution.native": [
         "ldplugin/report/graph_counts.py",
         "resolution/callgraph.py",
         "resolution/checks/*.py",
         "resolution/ipa/*.py",
+        "resolution/ipa/*/*.py",
         "resolution/partition/*.py",
     ],
 }
-COLD = ["ldplugin/gcc/build.py", "ldplugin/gcc/ltrans_files.py", "ldplugin/gcc/toolchain.py"]
+COLD = [f"ldplugin/gcc/{name}.py" for name in ("build", "ltrans_files", "ninja", "read_back", "real_wpa", "toolchain")]
 
 
 def compiled_modules():

@@ -31,6 +31,11 @@ def _flag(options: list[str], name: str, default: bool = False) -> bool:
     return default
 
 
+def _parameter(options: list[str], name: str, default: int) -> int:
+    given = [option.removeprefix(_PARAM_OPTION) for option in options if option.startswith(f"{_PARAM_OPTION}{name}=")]
+    return min(parse_parameter(given[-1])[1], _MAX_PARAMETER) if given else default
+
+
 def _optimizes(options: list[str]) -> bool | None:
     levels = [option for option in options if option.startswith("-O")]
     return levels[-1] not in ("-O0", "-Og") if levels else None
@@ -47,6 +52,7 @@ def wpa_options(command: LinkCommand, gcc_major: int, unit_options: list[list[st
     if optimizes is None:  # then GCC takes the highest level among the objects
         optimizes = any(_optimizes(own) for own in unit_options)
     incremental = command.output_kind is OutputKind.REL
+    usual = WpaOptions()
     return WpaOptions(
         gcc_major=gcc_major,
         shared_library=command.output_kind is OutputKind.DYN,
@@ -55,6 +61,14 @@ def wpa_options(command: LinkCommand, gcc_major: int, unit_options: list[list[st
         discover_variable_flags=_flag(options, "ipa-reference-addressable", optimizes),
         merge_all_constants=_flag(options, "merge-all-constants"),
         semantic_interposition=_flag(options, "semantic-interposition", True),
+        sanitizes=any(option.startswith("-fsanitize") for own in [options, *unit_options] for option in own),
+        inline_only_static="-flive-patching=inline-only-static" in options,
+        hot_fraction=_parameter(options, "hot-bb-frequency-fraction", usual.hot_fraction),
+        called_once_insns=_parameter(options, "max-inline-functions-called-once-insns", usual.called_once_insns),
+        called_once_loop_depth=_parameter(
+            options, "max-inline-functions-called-once-loop-depth", usual.called_once_loop_depth
+        ),
+        max_devirt_targets=_parameter(options, "max-devirt-targets", usual.max_devirt_targets),
         ltrans_devirtualize=_flag(options, "devirtualize-at-ltrans"),
     )
 

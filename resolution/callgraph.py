@@ -5,11 +5,17 @@ GCC keeps in a `symtab_node` and the few facts that it takes from the node's dec
 """
 
 from enum import Enum
-from typing import Final, final
+from typing import TYPE_CHECKING, Final, final
 
 from mypy_extensions import i64
 
+from resolution.ipa.inline.function_options import DEFAULT_TARGET, NO_OPTIONS
+from resolution.ipa.inline.predicates import TRUE, Predicates
+from resolution.ipa.inline.summary import ALWAYS_CHANGING, NO_ARGUMENTS, NO_SUMMARY, UNKNOWN_TARGET
 from resolution.symbols import Resolution
+
+if TYPE_CHECKING:
+    from resolution.ipa.devirt.targets import Hierarchy
 
 # How a reference uses its target (`ipa_ref_use`).
 LOAD: Final = 0
@@ -36,6 +42,12 @@ NO_INITIALIZER: Final = 0  # zero-filled if the variable is defined here, else u
 INITIALIZER_IN_DECL: Final = 1
 INITIALIZER_IN_BODY: Final = 2  # streamed apart, or not available at all
 
+# How often a function runs (`node_frequency`).
+UNLIKELY_EXECUTED: Final = 0
+EXECUTED_ONCE: Final = 1
+NORMAL_FREQUENCY: Final = 2
+HOT: Final = 3
+
 NO_UNIT: Final = -1  # of a node that a pass made
 UNKNOWN_COUNT: Final = -1
 DEFAULT_PRIORITY: Final = 65535
@@ -48,6 +60,7 @@ class Fate(Enum):
 
     MERGED = "another symbol of this name prevailed"
     UNREACHABLE = "nothing that is kept uses it"
+    INLINED = "only inline copies of it are left"
 
 
 class Origin:
@@ -108,7 +121,19 @@ class Node:
         self.builtin: i64 = 0  # 0, or a number that identifies the builtin
         self.declared_inline = False
         self.uninlinable = False
+        self.disregard_limits = False  # `always_inline`, mostly
+        self.flatten = False
         self.optimize = False
+        self.options = NO_OPTIONS
+        self.semantics: i64 = 0  # as in its options, until it takes some over from a function inlined into it
+        self.target_options = DEFAULT_TARGET
+        self.personality: i64 = 0  # 0, or a number that identifies its routine for unwinding
+        self.pure = False  # `const` is `readonly`, and `noreturn` is `volatile`
+        self.artificial = False
+        self.final = False
+        self.is_method = False  # these two are known only of virtual functions
+        self.in_anonymous_class = False
+        self.cxx_destructor = False
         self.cxx_structor = False
         self.static_constructor = False
         self.static_destructor = False
@@ -121,8 +146,16 @@ class Node:
         self.count: i64 = UNKNOWN_COUNT
         self.count_quality: i64 = 0
         self.first_run: i64 = 0  # from a profile, if functions are to be ordered by it
+        self.frequency: i64 = NORMAL_FREQUENCY
+        self.only_called_at_startup = False
+        self.only_called_at_exit = False
+        self.split_part = False  # the compiler split it off another function, so that the rest can be inlined
+        self.redefined_extern_inline = False
+        self.merged_comdat = False
+        self.in_many_units = False  # other units had the same body, as a comdat or an extern inline
+        self.summary = NO_SUMMARY
         self.inlined_to: Node | None = None  # of an inline copy: the outermost function
-        self.clone_of: Node | None = None
+        self.clone_of: Node | None = None  # whose body it shares; that one need not be in the table any more
 
         # Variables.
         self.initializer: i64 = NO_INITIALIZER
@@ -167,6 +200,12 @@ class Node:
             node = node.callees[0].callee.ultimate_alias_target()
         return node
 
+    def outermost(self) -> "Node":
+        return self.inlined_to or self
+
+    def original(self) -> "Node":
+        return self.clone_of or self
+
     def aliases(self) -> "list[Node]":
         return [reference.referring for reference in self.referring if reference.use == ALIAS]
 
@@ -193,7 +232,7 @@ class Node:
         return self.definition and not self.alias and not self.thunk
 
     def remove_uses(self) -> None:
-        """Forgets what this node calls and refers to. Its targets learn of it at `SymbolTable.connect`."""
+        """Forgets what this node calls and refers to. Its targets learn of it at `SymbolTable.sweep`."""
         self.callees = []
         self.indirect_calls = []
         self.references = []
@@ -250,13 +289,37 @@ class Edge:
     def __init__(self, caller: Node, callee: Node) -> None:
         self.caller = caller
         self.callee = callee
+        self.uid: i64 = 0  # rises in order of creation
+        self.is_direct = True
         self.inlined = False  # the callee is an inline copy
+        self.inline_failed: i64 = 0  # if not, why: see inline/verdicts.py
         self.count: i64 = UNKNOWN_COUNT
         self.count_quality: i64 = 0
-        self.never_runs = False  # the count is a zero that is known, not guessed
         self.statement: i64 = 0
+        self.speculative = False
+        self.speculative_id: i64 = 0
+        self.made_direct = False  # by inlining
+        self.in_polymorphic_cdtor = False
+        self.is_callback = False  # it is, or has, an edge that stands for a call made by the callee
+
+        # Its summary.
+        self.size: i64 = 0
+        self.time: i64 = 0
+        self.loop_depth: i64 = 0
+        self.predicate: i64 = TRUE
+        self.arguments = NO_ARGUMENTS  # these three are shared between copies: replace them, never change them
+        self.chances = ALWAYS_CHANGING  # that each argument differs from the last time
+        self.target = UNKNOWN_TARGET
+
+        # The inliner's estimate of the callee at this call.
+        self.estimated = False
+        self.inlined_size: i64 = 0
+        self.inlined_time: i64 = 0
+        self.outlined_time: i64 = 0
+        self.hints: i64 = 0
+        self.queue_entry: i64 = 0
+
         # As streamed, for the writer.
-        self.inline_failed: i64 = 0
         self.flags: i64 = 0
         self.indirect_flags: i64 = 0
 
@@ -293,6 +356,15 @@ class SymbolTable:
         self.nodes: list[Node] = []  # those still in the program, oldest first. GCC walks them newest first.
         self.asms: Final[list[ToplevelAsm]] = []
         self.next_order: i64 = 0
+        self.next_edge_uid: i64 = 0
+
+        self.has_summaries = False  # without them, nothing is inlined
+        self.predicates: Final = Predicates()
+        self.hierarchy: Hierarchy | None = None
+        self.profile_runs: i64 = 0
+        self.hot_threshold: i64 = 0
+        self.unreachable: Node | None = None  # what dead calls are redirected to
+        self.departures: Final[list[str]] = []  # what GCC does in this link, and we do not
 
     def add(self, node: Node, order: i64 = -1) -> Node:
         """Without an order, the node goes after all others."""
@@ -303,15 +375,46 @@ class SymbolTable:
         self.nodes.append(node)
         return node
 
+    def copy_call(self, edge: Edge, caller: Node, callee: Node) -> Edge:
+        """The copy is not yet in any list."""
+        copy = Edge(caller, callee)
+        copy.uid = self.next_edge_uid
+        self.next_edge_uid += 1
+        copy.is_direct, copy.inlined, copy.inline_failed = edge.is_direct, edge.inlined, edge.inline_failed
+        copy.count, copy.count_quality, copy.statement = edge.count, edge.count_quality, edge.statement
+        copy.speculative, copy.speculative_id, copy.made_direct = (
+            edge.speculative,
+            edge.speculative_id,
+            edge.made_direct,
+        )
+        copy.in_polymorphic_cdtor, copy.is_callback = edge.in_polymorphic_cdtor, edge.is_callback
+        copy.size, copy.time, copy.loop_depth, copy.predicate = edge.size, edge.time, edge.loop_depth, edge.predicate
+        copy.arguments, copy.chances, copy.target = edge.arguments, edge.chances, edge.target
+        copy.flags, copy.indirect_flags = edge.flags, edge.indirect_flags
+        return copy
+
+    def depart(self, what: str) -> None:
+        if what not in self.departures:
+            self.departures.append(what)
+
+    def with_inlined_originals(self) -> list[Node]:
+        """The nodes in the table, and those that are gone but whose bodies inline copies may need."""
+        return self.nodes + [node for node in self.every_node if node.fate is Fate.INLINED]
+
     def add_asm(self, asm: ToplevelAsm) -> None:
         self.next_order = max(self.next_order, asm.order) + 1
         self.asms.append(asm)
 
     def sweep(self) -> None:
-        """Drops the nodes that have met a fate."""
+        """Drops the nodes that have met a fate, and the calls that are no longer made. The rest keep their order."""
         for node in self.nodes:
             if node.fate is not None:
                 node.leave_comdat_group()
+                continue
+            for edge in node.callers:
+                if not _is_made(edge):
+                    node.callers = [each for each in node.callers if _is_made(each)]
+                    break
         self.nodes = [node for node in self.nodes if node.fate is None]
 
     def connect(self) -> None:
@@ -319,10 +422,19 @@ class SymbolTable:
         for node in self.nodes:
             if node.callers:
                 node.callers = []
-            if node.referring:
-                node.referring = []
         for node in self.nodes:
             for edge in node.callees:
                 edge.callee.callers.append(edge)
+        self.connect_references()
+
+    def connect_references(self) -> None:
+        for node in self.nodes:
+            if node.referring:
+                node.referring = []
+        for node in self.nodes:
             for reference in node.references:
                 reference.referred.referring.append(reference)
+
+
+def _is_made(edge: Edge) -> bool:
+    return edge.caller.fate is None and len(edge.caller.callees) > 0

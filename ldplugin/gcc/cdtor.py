@@ -11,12 +11,25 @@ from librt.vecs import append, vec
 from mypy_extensions import i64, u32
 
 from ldplugin.gcc import shapes
-from ldplugin.gcc.node_format import GUESSED_LOCAL, streamed
+from ldplugin.gcc.node_format import streamed
 from ldplugin.gcc.program import Program
 from ldplugin.gcc.stream import OutputStream
-from ldplugin.gcc.trees import BASE, DIE_SYMBOL, FILE, FLAGS, LINKAGE, NULL_TREE, OWN_FLAGS, UNKNOWN_LOCATION, Trees
+from ldplugin.gcc.tree_reader import BUILTIN_CLASS_MASK
+from ldplugin.gcc.trees import (
+    BASE,
+    DIE_SYMBOL,
+    FILE,
+    FLAGS,
+    FUNCTION_CODE,
+    LINKAGE,
+    NULL_TREE,
+    OWN_FLAGS,
+    UNKNOWN_LOCATION,
+    Trees,
+)
 from ldplugin.gcc.unit import Reading, split_function
 from resolution.callgraph import Node
+from resolution.ipa.counts import GUESSED_LOCAL
 
 _ENTRY_BLOCK: Final = 0
 _EXIT_BLOCK: Final = 1
@@ -59,6 +72,17 @@ def make_cdtor_decl(trees: Trees, model: i64) -> i64:
     trees.set(decl, LINKAGE, 0)
     trees.set(decl, FILE, UNKNOWN_LOCATION)
     trees.set(decl, DIE_SYMBOL, 0)
+    return decl
+
+
+def make_unreachable_decl(trees: Trees, model: i64) -> i64:
+    """`__builtin_unreachable`, for the calls that inlining shows to be dead."""
+    decl = make_cdtor_decl(trees, model)
+    trees.set(decl, BASE, shapes.TREE_READONLY | shapes.TREE_THIS_VOLATILE | shapes.DECL_NOTHROW)
+    trees.set(decl, OWN_FLAGS, BUILTIN_CLASS_MASK)
+    trees.set(decl, FUNCTION_CODE, trees.release.builtin_unreachable)
+    trees.set_reference(decl, shapes.FUNCTION_TARGET, NULL_TREE)
+    trees.set_reference(decl, shapes.FUNCTION_OPTIMIZATION, NULL_TREE)
     return decl
 
 

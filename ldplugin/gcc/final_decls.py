@@ -10,7 +10,7 @@ from librt.vecs import vec
 from mypy_extensions import i64, u32
 
 from ldplugin.gcc import shapes
-from ldplugin.gcc.cdtor import MadeBody, make_cdtor_body, make_cdtor_decl
+from ldplugin.gcc.cdtor import MadeBody, make_cdtor_body, make_cdtor_decl, make_unreachable_decl
 from ldplugin.gcc.program import Program
 from ldplugin.gcc.stream import with_field, with_flag
 from ldplugin.gcc.trees import BASE, DIE_SYMBOL, FLAGS, LINKAGE, NULL_TREE, OWN_FLAGS, encode_name, zeros
@@ -31,19 +31,20 @@ class FinalDecls:
         self.made_bodies: Final[dict[Node, MadeBody]] = {}
 
         read_trees = self._trees.count
-        for node in program.table.nodes:
+        for node in program.table.with_inlined_originals():
             if node.clone_of is None:
                 self._by_node[node.uid] = u32(self._edited_decl(node))
+        inlined: i64 = program.release.function_flags.mask("possibly_inlined")
         for node in program.table.nodes:
-            if node.made_from is not None and not node.alias:
+            if node.clone_of is not None:  # debug information needs an abstract instance of it
+                self._trees.set(self.of(node), OWN_FLAGS, self._trees.get(self.of(node), OWN_FLAGS) | inlined)
+            elif node.made_from is not None and node.has_body():
                 callees: list[int] = [self.of(edge.callee) for edge in node.callees]
                 self.made_bodies[node] = make_cdtor_body(program, node, self.of(node), callees)
         self.replacements: Final = self._replacements(read_trees)
 
     def of(self, node: Node) -> i64:
-        while node.clone_of is not None:
-            node = node.clone_of
-        return i64(self._by_node[node.uid])
+        return i64(self._by_node[node.original().uid])
 
     def show_initializer(self, variable: Node, shown: bool) -> None:
         """A small initializer is part of its decl, but only a partition that knows all that it names may see it."""
@@ -59,9 +60,13 @@ class FinalDecls:
         elif node.alias:
             decl = trees.copy(model.decl_uid)
             trees.set(decl, DIE_SYMBOL, 0)
+        elif node.builtin:
+            decl = make_unreachable_decl(trees, model.decl_uid)
         else:
             decl = make_cdtor_decl(trees, model.decl_uid)
         self._edit_flags(decl, node)
+        if node.is_function and not node.alias:
+            self._inherit(decl, node)
 
         name = self._promotion.name_of(node)
         if model is not None:
@@ -75,6 +80,16 @@ class FinalDecls:
         if not node.is_function and not node.constant_pool:
             trees.set_initial(decl, NULL_TREE if node.initializer == NO_INITIALIZER else trees.error_mark)
         return decl
+
+    def _inherit(self, decl: i64, node: Node) -> None:
+        """What the function has taken over from those inlined into it."""
+        trees, nodes = self._trees, self._program.nodes
+        if node.personality and not trees.reference(decl, shapes.FUNCTION_PERSONALITY):
+            trees.set_reference(decl, shapes.FUNCTION_PERSONALITY, nodes.personalities[node.personality])
+        options = trees.reference(decl, shapes.FUNCTION_OPTIMIZATION)
+        if options and node.semantics != node.options.semantics:
+            options = nodes.options.with_semantics(options, node.options.semantics, node.semantics)
+            trees.set_reference(decl, shapes.FUNCTION_OPTIMIZATION, options)
 
     def _edit_flags(self, decl: i64, node: Node) -> None:
         trees = self._trees
@@ -114,14 +129,14 @@ class FinalDecls:
         changes: dict[int, int] = {}
         for node in table.every_node:
             survivor = survivor_of(node)
-            if node.origin is not None and survivor.fate is None:
+            if node.origin is not None and self._by_node[survivor.uid]:
                 changes[node.decl_uid] = self.of(survivor)
 
         # Other decls have no symbol any more, or never had: they are named only by types and by debug information.
         virtuals = {
             node.name: node
             for node in table.nodes
-            if node.virtual and node.made_from is None and (node.public or node.unique_name)
+            if node.virtual and node.origin is not None and (node.public or node.unique_name)
         }
         for tree in range(trees.preloaded + 1, read_trees):
             kind = trees.kind(tree)

@@ -54,7 +54,7 @@ class LtransWriter:
             self._decls.show_initializer(node, True)
         try:
             with Reading(self._model, "decls"):
-                self._add_decls_and_bodies(file, [node for node in definitions if needs_body(node)])
+                self._add_decls_and_bodies(file, [node for node in definitions if _has_body_section(node)])
         finally:
             for node in definitions:
                 self._decls.show_initializer(node, False)
@@ -153,8 +153,11 @@ def _definitions(partition: Partition) -> list[Node]:
     """The nodes whose bodies or initializers the file carries. An inline copy needs the body of its original."""
     found: dict[Node, None] = {}
     for node in partition.members + partition.folded:
-        while node.clone_of is not None:
-            node = node.clone_of
         if node.definition:
-            found[node] = None
+            found[node.original()] = None
     return list(found)
+
+
+def _has_body_section(node: Node) -> bool:
+    """The original of an inline copy may itself have become a declaration."""
+    return needs_body(node) or (node.is_function and not node.alias)

@@ -4,6 +4,7 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
+from ldplugin.gcc.release import Release
 from ldplugin.gcc.stream import Run
 from ldplugin.gcc.unit import Unit
 from resolution.callgraph import Node, Origin
@@ -19,7 +20,6 @@ NO_NODE: Final = -1
 INLINE_FAILED_BITS: Final = 5
 INLINE_OK: Final = 0  # as the reason why a call was not inlined: it was
 UNSCALED: Final = 10_000  # REG_BR_PROB_BASE, as the factor for a body's profile counts
-GUESSED_LOCAL: Final = 1  # the quality of a count that only compares the blocks of one function
 THUNK_INFO_NUMBERS: Final = 4
 REFERENCE_USE_MASK: Final = 7
 REFERENCE_SPECULATIVE: Final = 8
@@ -56,12 +56,26 @@ class NodeBits:
         self.only_called_at_startup: Final[i64] = run.mask("only_called_at_startup")
         self.only_called_at_exit: Final[i64] = run.mask("only_called_at_exit")
         self.calls_comdat_local: Final[i64] = run.mask("calls_comdat_local")
+        self.split_part: Final[i64] = run.mask("split_part")
+        self.redefined_extern_inline: Final[i64] = run.mask("redefined_extern_inline")
         self.thunk: Final[i64] = run.mask("thunk")
         self.declare_variant_alt: Final[i64] = run.mask("declare_variant_alt")
         self.has_thunk_info: Final[i64] = run.mask("has_thunk_info")
         self.resolution: Final[i64] = run.mask("resolution")
         self.writeonly: Final[i64] = run.mask("writeonly")
         self.tls_model: Final[i64] = run.mask("tls_model")
+
+
+@final
+class EdgeBits:
+    def __init__(self, release: Release) -> None:
+        run = release.edge_flags
+        self.speculative_id: Final[i64] = run.mask("speculative_id")
+        self.indirect_inlining_edge: Final[i64] = run.mask("indirect_inlining_edge")
+        self.speculative: Final[i64] = run.mask("speculative")
+        self.callback: Final[i64] = run.mask("callback") | run.mask("has_callback")
+        self.in_polymorphic_cdtor: Final[i64] = run.mask("in_polymorphic_cdtor")
+        self.speculative_targets: Final[i64] = release.indirect_edge_flags.mask("speculative_targets")
 
 
 @final
@@ -79,6 +93,7 @@ class StreamedNode(Origin):
         self.profile_id: i64 = 0
         self.thunk_info = b""
         self.calls: i64 = 0  # as streamed, direct and indirect; also for a body that lost
+        self.indirect_calls: i64 = 0
 
     def has_body(self) -> bool:
         return self.order in self.unit.bodies and self.decl in self.unit.body_states

@@ -9,10 +9,11 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from ldplugin.gcc import node_format, shapes
-from ldplugin.gcc.node_format import NO_NODE, NodeBits, StreamedNode, streamed
+from ldplugin.gcc.function_options import OptionReader
+from ldplugin.gcc.node_format import NO_NODE, EdgeBits, NodeBits, StreamedNode, streamed
 from ldplugin.gcc.stream import InputStream, MalformedError, UnsupportedError, field_of
 from ldplugin.gcc.tree_reader import BUILTIN_CLASS_MASK
-from ldplugin.gcc.trees import BASE, FLAGS, FUNCTION_CODE, LINKAGE, NULL_TREE, OPTIONS, OWN_FLAGS, Trees
+from ldplugin.gcc.trees import BASE, FLAGS, FUNCTION_CODE, LINKAGE, NULL_TREE, OWN_FLAGS, Trees
 from ldplugin.gcc.unit import Unit
 from ldplugin.inputs.files import decode_name
 from resolution.callgraph import (
@@ -26,9 +27,11 @@ from resolution.callgraph import (
     Reference,
     SymbolTable,
 )
+from resolution.ipa.inline import verdicts
 from resolution.symbols import Resolution
 
 _MAX_ORDER: Final = 1 << 31
+_DECL_FINAL: Final[i64] = shapes.FUNCTION_LINKAGE.mask("final")
 _RESOLUTIONS: Final = list(Resolution)
 
 
@@ -46,7 +49,15 @@ class NodeReader:
         self._uninlinable: Final[i64] = release.function_flags.mask("uninlinable")
         self._declared_inline: Final[i64] = release.function_flags.mask("declared_inline")
         self._uninitialized_count: Final[i64] = release.uninitialized_count
-        self._precise_quality: Final[i64] = release.precise_quality
+        self._disregard_limits: Final[i64] = release.function_flags.mask("disregard_inline_limits")
+        self._pure: Final[i64] = release.function_flags.mask("pure")
+        self._edge_bits: Final = EdgeBits(release)
+        self._qualities: Final = release.count_qualities
+        by_name = {verdict.name: number for number, verdict in verdicts.VERDICTS.items()}
+        by_name["NON_CALL_EXCEPTIONS"] = verdicts.OPTIMIZATION_MISMATCH
+        self._verdicts: Final = [by_name.get(name, verdicts.NOT_CONSIDERED) for name in release.inline_failed]
+        self.options: Final = OptionReader(trees)
+        self.personalities: Final[dict[int, int]] = {}  # a decl for each `Node.personality`
         self._names: Final[dict[int, str]] = {}
         self._attributes: Final[dict[int, dict[str, str]]] = {NULL_TREE: NO_ATTRIBUTES}
         # Links between the nodes of the unit being read, which may point ahead.
@@ -95,7 +106,7 @@ class NodeReader:
         if clone_of != NO_NODE:
             node.clone_of = function_at(unit, clone_of)
         node.count = self._read_count(stream)
-        node.count_quality = stream.uhwi()
+        node.count_quality = self._qualities[stream.uhwi()]
         origin.count_scale = stream.hwi()
         stream.skip_numbers(stream.bounded(stream.hwi()))  # the passes that have yet to transform it
         outer = stream.hwi() if analyzed else NO_NODE
@@ -109,6 +120,11 @@ class NodeReader:
         if flags & bits.declare_variant_alt:
             raise UnsupportedError(f"'{node.name}' is an OpenMP 'declare variant' dispatcher, which is not supported")
         _set_flags(node, flags, bits)
+        node.frequency = field_of(flags, bits.frequency)
+        node.only_called_at_startup = flags & bits.only_called_at_startup != 0
+        node.only_called_at_exit = flags & bits.only_called_at_exit != 0
+        node.split_part = flags & bits.split_part != 0
+        node.redefined_extern_inline = flags & bits.redefined_extern_inline != 0
         node.section = _read_text(stream)
         origin.profile_id = stream.hwi()
         stream.hwi()  # the unit that it first came from
@@ -185,14 +201,17 @@ class NodeReader:
         node.visibility_specified = linkage & shapes.DECL_VISIBILITY_SPECIFIED != 0
         if is_function:
             node.cxx_structor = linkage & (shapes.DECL_CXX_CONSTRUCTOR | shapes.DECL_CXX_DESTRUCTOR) != 0
-            self._describe_function(node, decl)
+            node.cxx_destructor = linkage & shapes.DECL_CXX_DESTRUCTOR != 0
+            node.final = linkage & _DECL_FINAL != 0
+            node.artificial = flags & shapes.DECL_ARTIFICIAL != 0
+            self._describe_function(node, decl, unit)
         else:
             node.hard_register = linkage & shapes.DECL_HARD_REGISTER != 0
             node.constant_pool = linkage & shapes.DECL_IN_CONSTANT_POOL != 0
             self._describe_variable(node, decl)
         return node
 
-    def _describe_function(self, node: Node, decl: i64) -> None:
+    def _describe_function(self, node: Node, decl: i64, unit: Unit) -> None:
         trees = self.trees
         flags = trees.get(decl, OWN_FLAGS)
         if flags & BUILTIN_CLASS_MASK:
@@ -201,8 +220,18 @@ class NodeReader:
         node.static_destructor = flags & self._static_destructor != 0
         node.uninlinable = flags & self._uninlinable != 0
         node.declared_inline = flags & self._declared_inline != 0
+        node.disregard_limits = flags & self._disregard_limits != 0
+        node.pure = flags & self._pure != 0
         options = trees.reference(decl, shapes.FUNCTION_OPTIMIZATION)
-        node.optimize = options != NULL_TREE and trees.options[trees.get(options, OPTIONS)].values[0] != 0
+        if options:
+            node.options = self.options.options(options, unit)
+            node.semantics, node.optimize = node.options.semantics, node.options.level != 0
+            node.target_options = self.options.target(trees.reference(decl, shapes.FUNCTION_TARGET), unit)
+            node.flatten = "flatten" in node.attributes
+        personality = trees.reference(decl, shapes.FUNCTION_PERSONALITY)
+        if personality:
+            node.personality = trees.identifier(trees.assembler_name(personality))
+            self.personalities[node.personality] = personality
 
     def _describe_variable(self, node: Node, decl: i64) -> None:
         trees = self.trees
@@ -228,7 +257,7 @@ class NodeReader:
         return attributes
 
     def read_calls(self, unit: Unit, stream: InputStream) -> None:
-        release = self._release
+        release, bits, table = self._release, self._edge_bits, self.table
         while True:
             tag = stream.uhwi()
             if tag == node_format.TAG_END:
@@ -245,15 +274,23 @@ class NodeReader:
             statement = stream.vl()
             flags = stream.run(release.edge_flags)
             indirect_flags = 0 if is_direct else stream.run(release.indirect_edge_flags)
-            streamed(caller).calls += 1
+            origin = streamed(caller)
+            origin.calls += 1
+            origin.indirect_calls += 0 if is_direct else 1
             if caller.prevailing is None:
                 edge = Edge(caller, callee)
                 edge.count = count
-                edge.count_quality = quality
-                edge.never_runs = count == 0 and quality == self._precise_quality
-                edge.inline_failed = inline_failed
+                edge.count_quality = self._qualities[quality]
+                edge.uid = table.next_edge_uid
+                table.next_edge_uid += 1
+                edge.is_direct = is_direct
+                edge.inline_failed = self._verdicts[inline_failed]
                 edge.inlined = inline_failed == node_format.INLINE_OK and callee.inlined_to is not None
                 edge.statement = statement
+                edge.speculative = flags & bits.speculative != 0
+                edge.speculative_id = flags & bits.speculative_id
+                edge.in_polymorphic_cdtor = flags & bits.in_polymorphic_cdtor != 0
+                edge.is_callback = flags & bits.callback != 0
                 edge.flags = flags
                 edge.indirect_flags = indirect_flags
                 (caller.callees if is_direct else caller.indirect_calls).append(edge)

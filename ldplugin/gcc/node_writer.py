@@ -6,11 +6,15 @@ from librt.vecs import vec
 from mypy_extensions import i32, i64, u8
 
 from ldplugin.gcc import node_format
-from ldplugin.gcc.node_format import GUESSED_LOCAL, NO_NODE, UNSCALED, NodeBits, StreamedNode
+from ldplugin.gcc.node_format import NO_NODE, UNSCALED, EdgeBits, NodeBits, StreamedNode
 from ldplugin.gcc.program import Program
 from ldplugin.gcc.stream import OutputStream, with_field, with_flag
 from ldplugin.gcc.trees import encode_name
 from resolution.callgraph import Edge, Node
+from resolution.ipa.calls import guesses_of
+from resolution.ipa.counts import GUESSED_LOCAL
+from resolution.ipa.inline.legality import calls_comdat_local
+from resolution.ipa.inline.verdicts import VERDICTS
 from resolution.partition.boundary import Partition
 from resolution.partition.members import PARTITIONED, partitioning_class
 from resolution.partition.plan import Plan
@@ -20,9 +24,6 @@ from resolution.symbols import Resolution
 _DECLARED: Final = 0
 _FOLDED: Final = 1  # a variable that is defined elsewhere, but shows its initializer
 _MEMBER: Final = 2
-
-_EXECUTED_ONCE: Final = 1
-_NORMAL_FREQUENCY: Final = 2
 
 
 @final
@@ -35,7 +36,11 @@ class NodeWriter:
         self._function_bits: Final = NodeBits(release.function_node)
         self._variable_bits: Final = NodeBits(release.variable_node)
         self._uninitialized_count: Final[i64] = release.uninitialized_count
-        self._not_considered: Final[i64] = release.inline_failed.index("FUNCTION_NOT_CONSIDERED")
+        self._edge_bits: Final = EdgeBits(release)
+        reasons = {name: number for number, name in enumerate(release.inline_failed)}
+        self._reasons: Final = [reasons.get(VERDICTS[each].name, reasons["UNSPECIFIED"]) for each in sorted(VERDICTS)]
+        qualities = {ours: streamed for streamed, ours in enumerate(release.count_qualities)}
+        self._qualities: Final = [qualities[ours] for ours in sorted(qualities)]
 
         count = len(program.table.every_node)
         self._indices: Final = vec[i32]([NO_NODE] * count)
@@ -103,7 +108,8 @@ class NodeWriter:
         return self._roles[node.uid] == _MEMBER
 
     def _write_function(self, out: OutputStream, node: Node) -> None:
-        origin = node.origin if isinstance(node.origin, StreamedNode) else None
+        original = node.original()
+        origin = original.origin if isinstance(original.origin, StreamedNode) else None
         is_member = self._is_member(node)
         analyzed = node.analyzed and (is_member or node.alias or (node.thunk and node.inlined_to is None))
         out.uhwi(node_format.TAG_ANALYZED_FUNCTION if analyzed else node_format.TAG_UNAVAILABLE_FUNCTION)
@@ -113,8 +119,9 @@ class NodeWriter:
         self._write_count(out, node.count, node.count_quality)
         out.hwi(UNSCALED if origin is None else origin.count_scale)
         # The inliner's transformation is what makes the statements follow the edges, whether or not any is inlined.
-        out.hwi(1 if node.has_body() else 0)
-        if node.has_body():
+        transformed = node.has_body() and node.analyzed and node.inlined_to is None
+        out.hwi(1 if transformed else 0)
+        if transformed:
             out.hwi(self._release.inline_pass)
         if analyzed:
             out.hwi(self._index(node.inlined_to))
@@ -123,27 +130,26 @@ class NodeWriter:
 
         bits = self._function_bits
         thunk_info = origin.thunk_info if origin is not None and node.definition else b""
-        flags = self._common_flags(node, bits, self._flags_of_made(node) if origin is None else origin.flags)
+        flags = self._common_flags(node, bits, bits.lowered if origin is None else origin.flags)
         flags = with_flag(flags, bits.local, node.local)
         flags = with_flag(flags, bits.address_taken, node.address_taken)
+        flags = with_field(flags, bits.frequency, node.frequency)
+        flags = with_flag(flags, bits.only_called_at_startup, node.only_called_at_startup)
+        flags = with_flag(flags, bits.only_called_at_exit, node.only_called_at_exit)
         flags = with_flag(flags, bits.thunk, node.thunk)
         flags = with_flag(flags, bits.has_thunk_info, len(thunk_info) > 0)
-        flags = with_flag(flags, bits.calls_comdat_local, _calls_comdat_local(node))
+        flags = with_flag(
+            flags, bits.calls_comdat_local, node.same_comdat_group is not None and calls_comdat_local(node)
+        )
         out.uhwi(with_field(flags, bits.resolution, self._resolution(node)))
         out.cstring(encode_name(node.section))
         out.hwi(0 if origin is None else origin.profile_id)
         out.hwi(max(node.unit, 0))
-        if node.static_constructor:
-            out.hwi(node.init_priority)
-        if node.static_destructor:
-            out.hwi(node.fini_priority)
+        if original.static_constructor:
+            out.hwi(original.init_priority)
+        if original.static_destructor:
+            out.hwi(original.fini_priority)
         out.write(thunk_info)
-
-    def _flags_of_made(self, node: Node) -> i64:
-        bits = self._function_bits
-        flags = with_field(bits.lowered, bits.frequency, _NORMAL_FREQUENCY if node.alias else _EXECUTED_ONCE)
-        flags = with_flag(flags, bits.only_called_at_startup, node.static_constructor)
-        return with_flag(flags, bits.only_called_at_exit, node.static_destructor)
 
     def _write_variable(self, out: OutputStream, node: Node) -> None:
         out.uhwi(node_format.TAG_VARIABLE)
@@ -193,7 +199,7 @@ class NodeWriter:
 
     def _write_count(self, out: OutputStream, count: i64, quality: i64) -> None:
         out.hwi(count if count >= 0 else self._uninitialized_count)
-        out.uhwi(quality if count >= 0 else GUESSED_LOCAL)
+        out.uhwi(self._qualities[quality] if count >= 0 else GUESSED_LOCAL)
 
     def _write_call(self, out: OutputStream, edge: Edge, is_direct: bool) -> None:
         out.uhwi(node_format.TAG_CALL if is_direct else node_format.TAG_INDIRECT_CALL)
@@ -201,14 +207,16 @@ class NodeWriter:
         if is_direct:
             out.hwi(self._index(edge.callee))
         self._write_count(out, edge.count, edge.count_quality)
-        reason = node_format.INLINE_OK if edge.inlined else edge.inline_failed or self._not_considered
+        reason = node_format.INLINE_OK if edge.inlined else self._reasons[edge.inline_failed]
         out.bits(reason, node_format.INLINE_FAILED_BITS)
         out.vl(edge.statement)
-        out.run(edge.flags, self._release.edge_flags)
+        bits = self._edge_bits
+        flags = with_flag(edge.flags & ~bits.speculative_id | edge.speculative_id, bits.speculative, edge.speculative)
+        flags = with_flag(flags, bits.in_polymorphic_cdtor, edge.in_polymorphic_cdtor)
+        out.run(flags | bits.indirect_inlining_edge if edge.made_direct else flags, self._release.edge_flags)
         if not is_direct:
-            out.run(edge.indirect_flags, self._release.indirect_edge_flags)
+            guesses = len(guesses_of(edge)) if edge.speculative else 0
+            out.run(
+                with_field(edge.indirect_flags, bits.speculative_targets, guesses), self._release.indirect_edge_flags
+            )
         out.close_bitpack()
-
-
-def _calls_comdat_local(node: Node) -> bool:
-    return node.same_comdat_group is not None and any(edge.callee.is_comdat_local() for edge in node.callees)

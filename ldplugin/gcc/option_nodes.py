@@ -38,7 +38,15 @@ class OptionNode:
         stream.close_bitpack()
         start = stream.pos
         stream.skip_numbers(words)
-        self.words: Final = stream.data[start : stream.pos]
+        self.words = stream.data[start : stream.pos]
+
+    def copy(self) -> "OptionNode":
+        other = OptionNode(InputStream(b""), 0, 0)
+        other.values.extend(self.values)
+        other.groups.extend(self.groups)
+        other.strings.update(self.strings)
+        other.words = self.words
+        return other
 
     def identity(self) -> object:
         """Equal for equal options, whichever sections they came from."""

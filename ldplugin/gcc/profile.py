@@ -2,9 +2,10 @@
 
 from typing import Final
 
-from ldplugin.gcc.node_format import GUESSED_LOCAL, UNSCALED, streamed
+from ldplugin.gcc.node_format import UNSCALED, streamed
 from ldplugin.gcc.summaries import ProfileSummary
 from ldplugin.gcc.unit import Unit
+from resolution.ipa.counts import GUESSED_LOCAL
 
 _HOT_PERMILLE: Final = 990  # --param hot-bb-count-ws-permille: hot blocks take this much of the time
 

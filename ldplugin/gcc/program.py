@@ -8,16 +8,16 @@ from mypy_extensions import u32
 from ldplugin.errors import CorruptInputError, UnsupportedInputError
 from ldplugin.gcc import shapes
 from ldplugin.gcc.decls import read_decls
+from ldplugin.gcc.inliner_input import read_inliner_input
 from ldplugin.gcc.node_format import streamed
 from ldplugin.gcc.node_reader import NodeReader, read_references
 from ldplugin.gcc.profile import merge_profiles
 from ldplugin.gcc.release import MAJORS, Release
 from ldplugin.gcc.stream import InputStream
-from ldplugin.gcc.summaries import ProfileSummary, add_histogram, read_asms, read_profile_summary, read_sizes
+from ldplugin.gcc.summaries import ProfileSummary, add_histogram, read_asms, read_profile_summary
 from ldplugin.gcc.symtab import IrFile
-from ldplugin.gcc.tree_reader import TreeReader
 from ldplugin.gcc.trees import TEXT
-from ldplugin.gcc.unit import Reading, SectionReader, Unit, split_function, split_section, split_simple, units_of
+from ldplugin.gcc.unit import Reading, SectionReader, Unit, split_section, split_simple, units_of
 from ldplugin.inputs.files import decode_name
 from resolution.callgraph import INITIALIZER_IN_BODY, Node, SymbolTable
 
@@ -71,7 +71,7 @@ class Program:
                 self.table.add_asm(asm)
 
     def read_uses(self) -> None:
-        """Calls, references and sizes, of the nodes that have not given way to another."""
+        """Calls, references and summaries, of the nodes that have not given way to another."""
         time_by_count: dict[int, int] = {}
         for unit, stream, profile in zip(self.units, self._call_streams, self._profiles, strict=True):
             with Reading(unit, "symbol_nodes") as reading:
@@ -81,9 +81,6 @@ class Program:
                 read_references(unit, reading.open(split_simple(unit, self.sections.summary(unit, "refs"))))
             if unit.is_ltrans:
                 continue
-            with Reading(unit, "inline") as reading:
-                _, main, strings = split_function(unit, self.sections.summary(unit, "inline"))
-                read_sizes(unit, TreeReader(self.merger, reading.open(main), strings, unit.global_state))
             if profile.runs and "profile" in unit.summaries:
                 with Reading(unit, "profile") as reading:
                     add_histogram(
@@ -92,6 +89,9 @@ class Program:
             self._check_bodies(unit)
         self._call_streams.clear()
         self.profile = merge_profiles(self.units, self._profiles, time_by_count)
+        self.table.profile_runs, self.table.hot_threshold = self.profile.runs, self.profile.hot_threshold
+        if not self.units[0].is_ltrans:
+            read_inliner_input(self.units, self.merger, self.nodes, self.sections)
 
     def _check_bodies(self, unit: Unit) -> None:
         for node in unit.encoder:

@@ -58,9 +58,12 @@ class Release:
         self.void_type_slot: int = table["void_type_slot"]
         self.void_list_slot: int = table["void_list_slot"]
         self.optimization_values: list[str] = table["optimization_values"]
+        self.optimization_defaults: list[int] = table["optimization_defaults"]  # at -O0
         self.optimization_strings: list[int] = table["optimization_strings"]
         self.optimization_mask_words: int = table["optimization_mask_words"]
         self.target_words: int = table["target_words"]
+        self.target_places: dict[str, int] = table["target_places"]
+        self.builtin_unreachable: int = table["builtin_unreachable"]
         self.mode_bits_vary = major >= 14
         self.mode_bits: int = (table["machine_modes"] - 1).bit_length() if self.mode_bits_vary else 8
 
@@ -71,8 +74,9 @@ class Release:
         self.has_asm_nodes = major >= 16  # top-level asm is a tree, and belongs to a partition
         self.profile_summary_extras = 2 if major >= 16 else 0
         self.uninitialized_count = (1 << (60 if major >= 16 else 61)) - 1
-        self.precise_quality = 8 if major >= 16 else 7
-        self.precise_probability = 4 if major >= 16 else 7  # the same quality, as a probability streams it
+        # By the streamed quality of a count: the number that GCC 11 to 15 have for it.
+        self.count_qualities = [0, 1, 3, 3, 2, 4, 5, 6, 7] if major >= 16 else list(range(8))
+        self.precise_probability = 4 if major >= 16 else 7  # the best quality of a probability
 
         self.field_flags = Run(
             "packed nonaddressable padding abi_ignored offset_align:8", _when(major >= 13, "not_flexarray")

@@ -2,10 +2,16 @@
 
 from typing import Final
 
-from resolution.callgraph import NO_UNIT, Node, SymbolTable
+from resolution.callgraph import EXECUTED_ONCE, NO_UNIT, Node, SymbolTable
+from resolution.ipa.counts import GUESSED_ENTRY_COUNT, GUESSED_LOCAL
+from resolution.ipa.inline import sreal
+from resolution.ipa.inline.predicates import TRUE
+from resolution.ipa.inline.summary import SIZE_SCALE, Summary
 
 _EMPTY_FUNCTION_SIZE: Final = 3
+_EMPTY_FUNCTION_TIME: Final = 2
 _CALL_SIZE: Final = 1
+_CALL_TIME: Final = 10
 
 
 def merge_constructors(table: SymbolTable) -> None:
@@ -14,6 +20,7 @@ def merge_constructors(table: SymbolTable) -> None:
     constructors: dict[int, list[Node]] = {}
     destructors: dict[int, list[Node]] = {}
     for node in functions:
+        node.disregard_limits = True
         if node.static_constructor:
             constructors.setdefault(node.init_priority, []).insert(0, node)
         if node.static_destructor:
@@ -27,6 +34,8 @@ def merge_constructors(table: SymbolTable) -> None:
                 caller = table.add(Node(f"_sub_{letter}_{priority:05}_{made}.{made}", True, NO_UNIT))
                 _take_over(caller, callees, letter == "I", priority)
                 caller.made_from = by_priority[min(by_priority)][0]  # it is compiled with this one's options
+                if table.has_summaries:
+                    _summarize(table, caller, caller.made_from)
                 made += 1
 
 
@@ -41,6 +50,8 @@ def _decl_order(node: Node) -> int:
 def _take_over(caller: Node, callees: list[Node], constructs: bool, priority: int) -> None:
     caller.definition = caller.analyzed = caller.uninlinable = True
     caller.static_constructor, caller.static_destructor = constructs, not constructs
+    caller.frequency = EXECUTED_ONCE
+    caller.only_called_at_startup, caller.only_called_at_exit = constructs, not constructs
     caller.init_priority = caller.fini_priority = priority
     caller.size = _EMPTY_FUNCTION_SIZE + _CALL_SIZE * len(callees)
     caller.visibility_reason = "it is static"
@@ -50,3 +61,18 @@ def _take_over(caller: Node, callees: list[Node], constructs: bool, priority: in
             callee.static_constructor = False
         else:
             callee.static_destructor = False
+
+
+def _summarize(table: SymbolTable, caller: Node, model: Node) -> None:
+    """As the compiler would, so that the callees can be inlined."""
+    caller.options, caller.semantics, caller.target_options = model.options, model.semantics, model.target_options
+    caller.optimize = model.optimize
+    caller.count, caller.count_quality = GUESSED_ENTRY_COUNT, GUESSED_LOCAL
+    summary = caller.summary = Summary()
+    summary.own_size = caller.size
+    summary.time = sreal.of(_EMPTY_FUNCTION_TIME + _CALL_TIME * len(caller.callees))
+    summary.body.add_row(_EMPTY_FUNCTION_SIZE * SIZE_SCALE, sreal.of(_EMPTY_FUNCTION_TIME), TRUE, TRUE)
+    for edge in caller.callees:
+        edge.size, edge.time, edge.count, edge.count_quality = _CALL_SIZE, _CALL_TIME, caller.count, GUESSED_LOCAL
+        edge.uid = table.next_edge_uid
+        table.next_edge_uid += 1

@@ -18,8 +18,9 @@ def call_recursively_through_aliases(table: SymbolTable, options: WpaOptions) ->
             continue
         for edge in node.callees:
             if edge.callee is node:
-                edge.callee = _local_alias(table, node, options)
-    table.connect()
+                node.callers.remove(edge)
+                edge.callee = local_alias(table, node, options)
+                edge.callee.callers.append(edge)
 
 
 def bypass_interposition(table: SymbolTable, options: WpaOptions) -> None:
@@ -27,18 +28,18 @@ def bypass_interposition(table: SymbolTable, options: WpaOptions) -> None:
     nodes = table.nodes[::-1]
     for node in nodes:
         if node.callers and _can_bypass(node, options):
-            alias = _local_alias(table, node, options)
+            alias = local_alias(table, node, options)
             if alias is not node:
                 for edge in node.callers:
                     edge.callee = alias
-                alias.callers += node.callers
+                alias.callers += node.callers[::-1]
                 node.callers = []
     for node in nodes:
         if node.virtual and not node.is_function and not node.external:
             for reference in node.references:
                 target = reference.referred
                 if reference.use == ADDRESS and (target.is_function or target.virtual) and _can_bypass(target, options):
-                    alias = _local_alias(table, target, options)
+                    alias = local_alias(table, target, options)
                     node.redirected = {**node.redirected, target: alias}
                     reference.referred = alias
                     alias.address_taken = alias.is_function
@@ -56,7 +57,7 @@ def _can_bypass(node: Node, options: WpaOptions) -> bool:
     )
 
 
-def _local_alias(table: SymbolTable, node: Node, options: WpaOptions) -> Node:
+def local_alias(table: SymbolTable, node: Node, options: WpaOptions) -> Node:
     target = node.ultimate_alias_target()
     for alias in target.with_aliases():
         same_decl = alias.attributes == target.attributes and alias.signature == target.signature

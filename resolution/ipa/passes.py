@@ -2,6 +2,9 @@
 
 from resolution.callgraph import SymbolTable
 from resolution.ipa.constructors import merge_constructors
+from resolution.ipa.devirt.speculation import guess_targets
+from resolution.ipa.frequencies import Frequencies
+from resolution.ipa.inline.passes import inline_functions
 from resolution.ipa.options import WpaOptions
 from resolution.ipa.reachability import remove_unreachable
 from resolution.ipa.variable_flags import discover_variable_flags
@@ -16,8 +19,17 @@ def analyze_whole_program(table: SymbolTable, options: WpaOptions) -> None:
     discover_variable_flags(table, options)
     remove_unreachable(table, options)
 
+    if table.has_summaries:
+        Frequencies(table, options).propagate_fully()
+        if guess_targets(table, options):
+            remove_unreachable(table, options)
+        remove_unreachable(table, options)
+
     merge_constructors(table)
-    remove_unreachable(table, options, before_inlining=False)
+    if table.has_summaries:
+        inline_functions(table, options)
+    else:
+        remove_unreachable(table, options, before_inlining=False)
 
     if discover_variable_flags(table, options):
         remove_unreachable(table, options, before_inlining=False)

@@ -148,6 +148,10 @@ def _absorb(survivor: Node, node: Node) -> None:
     survivor.ref_by_asm = survivor.ref_by_asm or node.ref_by_asm
     survivor.must_remain_in_tu_name = survivor.must_remain_in_tu_name or node.must_remain_in_tu_name
     survivor.must_remain_in_tu_body = survivor.must_remain_in_tu_body or node.must_remain_in_tu_body
+    if survivor.definition and node.definition and survivor.comdat and node.comdat:
+        survivor.merged_comdat = survivor.in_many_units = True
+    elif survivor.definition and (node.definition or node.body_removed) and node.declared_inline and node.external:
+        survivor.in_many_units = True
     if node.tls_model >= TLS_INITIAL_EXEC:
         survivor.tls_model = max(survivor.tls_model, node.tls_model)
 
@@ -162,9 +166,12 @@ def merge_symbols(table: SymbolTable, options: WpaOptions) -> list[Diagnostic]:
     table.sweep()
     for node in table.nodes:
         for edge in node.callees:
-            edge.callee = survivor_of(edge.callee)
+            edge.callee.callers.append(edge)
         for reference in node.references:
             reference.referred = survivor_of(reference.referred)
+    for node in table.every_node:
+        if node.callers and node.fate is not None:
+            _hand_over_callers(node)
     cycles = _alias_cycles(table)
     if cycles:
         return cycles
@@ -180,8 +187,18 @@ def merge_symbols(table: SymbolTable, options: WpaOptions) -> list[Diagnostic]:
             node.ultimate_alias_target().address_taken = True
         if node.analyzed and not node.external and node.resolution in _DEFINED_ELSEWHERE:
             _make_external(node, options)
-    table.connect()
+    table.sweep()
+    table.connect_references()
     return []
+
+
+def _hand_over_callers(node: Node) -> None:
+    """In GCC's order, on which it depends which of two equally good calls is inlined first."""
+    survivor = survivor_of(node)
+    while node.callers:
+        edge = node.callers.pop()
+        edge.callee = survivor
+        survivor.callers.append(edge)
 
 
 def _forwards_to(node: Node) -> Node:

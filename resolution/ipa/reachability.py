@@ -2,7 +2,7 @@
 
 A node is *reachable* if its definition is needed. It is in the *boundary* if it is only mentioned: it stays, as a
 declaration. All others go. Until inlining is over, the body of an external function counts as needed if it could be
-inlined.
+inlined, and so does that of a function which a virtual call may turn out to reach.
 """
 
 from typing import Final, final
@@ -10,8 +10,13 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import u8
 
-from resolution.callgraph import ADDRESS, INITIALIZER_IN_BODY, NO_INITIALIZER, Fate, Node, SymbolTable
+from resolution.callgraph import ADDRESS, INITIALIZER_IN_BODY, NO_INITIALIZER, Edge, Fate, Node, SymbolTable
 from resolution.ipa.binding import has_foldable_initializer, is_available, root_reason
+from resolution.ipa.calls import CallEditor, guesses_of
+from resolution.ipa.devirt.targets import Hierarchy, Targets
+from resolution.ipa.frequencies import Frequencies
+from resolution.ipa.inline.estimates import Estimator
+from resolution.ipa.inline.summary import NO_SUMMARY
 from resolution.ipa.options import WpaOptions
 
 _UNSEEN: Final = 0
@@ -24,9 +29,12 @@ class _Walk:
     """Breadth first, so that `kept_by` leads to a root by a shortest path."""
 
     def __init__(self, table: SymbolTable, options: WpaOptions, before_inlining: bool) -> None:
+        self.table: Final = table
         self.options: Final = options
         self.before_inlining: Final = before_inlining
-        self.state: Final = vec[u8]([_UNSEEN] * len(table.every_node))
+        self.state: Final = vec[u8]([_UNSEEN] * (len(table.every_node) + 1))  # a dead call may add a node
+        self.targets_seen: Final[set[Targets]] = set()
+        self.edited = False
         self.queue: Final[list[Node]] = []
 
     def mark(self, node: Node, state: u8, user: Node | None) -> None:
@@ -49,8 +57,11 @@ class _Walk:
         if node.alias or node.inlined_to is not None:
             return True
         if node.is_function:
-            return self.before_inlining and node.optimize and not node.uninlinable
+            return self._may_be_inlined(node)
         return has_foldable_initializer(node, self.options)
+
+    def _may_be_inlined(self, node: Node) -> bool:
+        return self.before_inlining and node.optimize and not node.uninlinable
 
     def run(self) -> None:
         for node in self.queue:
@@ -65,10 +76,32 @@ class _Walk:
             for member in group:
                 if member.public and not member.external:
                     self.mark(member, _REACHABLE, node)
+        hierarchy = self.table.hierarchy
+        if hierarchy is not None and node.indirect_calls and node.options.devirtualize and node.options.level:
+            for edge in node.indirect_calls[::-1]:
+                self._visit_virtual_call(edge, hierarchy)
         for edge in node.callees:
             self.use(edge.callee, node, True)
         for reference in node.references:
             self.use(reference.referred, node, False)
+
+    def _visit_virtual_call(self, edge: Edge, hierarchy: Hierarchy) -> None:
+        call, caller = edge.target, edge.caller
+        if call.class_type is None:
+            return
+        targets = hierarchy.targets(call.class_type, call.slot, call.context, False, self.options)
+        if targets not in self.targets_seen:
+            self.targets_seen.add(targets)
+            for node in targets.functions:
+                if node.fate is None and not node.in_anonymous_class:  # whose vtables alone keep them
+                    body = node.function_symbol()
+                    helps = node.definition and self._may_be_inlined(body) and body.options.devirtualize
+                    self.mark(node, _REACHABLE if helps else _BOUNDARY, caller)
+        if targets.is_settled() and not any(guess.inlined for guess in guesses_of(edge)):
+            editor = CallEditor(self.table, self.options)
+            editor.make_direct(edge, targets.functions[0] if targets.functions else editor.unreachable(caller))
+            Estimator(self.table, self.options).update(caller.outermost())
+            self.edited = True
 
     def _visit_declaration(self, node: Node) -> None:
         if node.thunk:
@@ -79,10 +112,15 @@ class _Walk:
                 self.mark(reference.referred, _BOUNDARY, node)
 
 
-def remove_unreachable(table: SymbolTable, options: WpaOptions, before_inlining: bool = True) -> None:
+def remove_unreachable(
+    table: SymbolTable, options: WpaOptions, before_inlining: bool = True, edited: bool = False
+) -> None:
+    """If the table was `edited` since the last time, its lists of users are out of date."""
     walk = _Walk(table, options, before_inlining)
     for node in table.nodes:
-        node.root_reason = root_reason(node) if node.definition and node.inlined_to is None else ""
+        node.root_reason = (
+            root_reason(node) if node.definition and node.inlined_to is None and node.fate is None else ""
+        )
         if node.root_reason:
             walk.mark(node, _REACHABLE, None)
         elif node.ref_by_asm:
@@ -92,7 +130,9 @@ def remove_unreachable(table: SymbolTable, options: WpaOptions, before_inlining:
     changed = False
     for node in table.nodes:
         state = walk.state[node.uid]
-        if state == _UNSEEN:
+        if node.fate is not None:
+            node.kept_by = None
+        elif state == _UNSEEN:
             node.fate = Fate.UNREACHABLE
             node.kept_by = None
             changed = True
@@ -101,15 +141,19 @@ def remove_unreachable(table: SymbolTable, options: WpaOptions, before_inlining:
             changed = True
         elif state == _BOUNDARY and not node.is_function and not node.alias:
             node.body_removed = True
-    if changed:
+    if changed or edited or walk.edited:
         table.sweep()
-        table.connect()
-    _clear_address_taken(table, options)
+        table.connect_references()
+        if table.hierarchy is not None:
+            table.hierarchy.forget_answers()
+    if (_clear_address_taken(table, options) or changed) and table.has_summaries:
+        Frequencies(table, options).propagate_once()
 
 
 def _remove_body(node: Node) -> None:
     node.body_removed = True
     node.definition = node.analyzed = node.local = False
+    node.summary = NO_SUMMARY
     node.remove_uses()
     if "always_inline" in node.attributes:  # or GCC would insist on inlining what it no longer has
         node.attributes = {name: value for name, value in node.attributes.items() if name != "always_inline"}
@@ -119,11 +163,14 @@ def _remove_body(node: Node) -> None:
             node.initializer = INITIALIZER_IN_BODY
 
 
-def _clear_address_taken(table: SymbolTable, options: WpaOptions) -> None:
+def _clear_address_taken(table: SymbolTable, options: WpaOptions) -> bool:
+    changed = False
     for node in table.nodes:
         if node.address_taken and node.definition and not _has_address_reference(node):
             node.address_taken = False
             node.local = node.local or is_local(node, options)
+            changed = True
+    return changed
 
 
 def _has_address_reference(node: Node) -> bool:

@@ -10,6 +10,7 @@ from mypy_extensions import i64
 
 from resolution.callgraph import Edge, Node
 from resolution.ipa.binding import root_reason
+from resolution.ipa.counts import is_zero
 from resolution.partition.by_unit import place_asm_units
 from resolution.partition.members import EXTERNAL, Group, Placement, container_of
 from resolution.partition.parameters import Parameters
@@ -40,7 +41,7 @@ def call_weight(edge: Edge) -> i64:
     if edge.count < 0 or entry < 0:
         return _CALL_WEIGHT
     if edge.count == 0:
-        return _CALL_WEIGHT if entry == 0 and not edge.never_runs else 1
+        return _CALL_WEIGHT if entry == 0 and not is_zero(edge.count, edge.count_quality) else 1
     count: int = edge.count if entry else edge.count + 1
     divisor: int = max(entry, 1)
     return max(1, min((count * _CALL_WEIGHT + divisor // 2) // divisor, _MAX_CALL_WEIGHT))

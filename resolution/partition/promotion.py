@@ -31,7 +31,7 @@ class _Promoter:
         self._numbers: Final[dict[str, int]] = {}
         by_name: dict[str, Node] = {}
         self._namesakes: Final[dict[str, list[Node]]] = {}
-        for node in table.nodes:
+        for node in table.with_inlined_originals():
             if node.is_real_symbol() and not node.hard_register:
                 first = by_name.setdefault(node.name, node)
                 if first is not node:

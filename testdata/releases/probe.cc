@@ -139,6 +139,9 @@ print_optimization_values ()
         *(char *) variable ^= 1;
       printf ("(%d, '%s', %s),", place_of (changed), cl_options[i].opt_text, is_string ? "True" : "False");
     }
+  printf ("],\n'optimization_defaults': [");
+  for (uint64_t value : usual)
+    printf ("%d,", (int) value);
   printf ("],\n'optimization_mask_words': %u,\n", mask_words);
 }
 
@@ -152,6 +155,27 @@ print_target_words ()
   cl_target_option_stream_out (ob, &bp, &zero);
   streamer_write_bitpack (&bp);
   printf ("'target_words': %u,\n", ob->main_stream->total_size - 1);
+}
+
+// The words of a target node that decide whether one function may be inlined into another.
+static void
+print_target_places ()
+{
+  printf ("'target_places': {");
+#define PLACE(name, field)                                                     \
+  {                                                                            \
+    cl_target_option changed = {};                                             \
+    *(char *) &changed.field = 1;                                              \
+    output_block *ob = create_output_block (LTO_section_function_body);        \
+    bitpack_d bp = bitpack_create (ob->main_stream);                           \
+    cl_target_option_stream_out (ob, &bp, &changed);                           \
+    streamer_write_bitpack (&bp);                                              \
+    char *words = ob->main_stream->current_pointer - ob->main_stream->total_size + 1; \
+    printf ("'%s': %d,", name, (int) ((char *) memchr (words, 1, ob->main_stream->total_size - 1) - words)); \
+  }
+  PLACE ("isa", x_ix86_isa_flags) PLACE ("isa2", x_ix86_isa_flags2) PLACE ("flags", x_target_flags)
+  PLACE ("arch", arch) PLACE ("tune", tune) PLACE ("fpmath", x_ix86_fpmath) PLACE ("branch_cost", branch_cost)
+  printf ("},\n");
 }
 
 static void
@@ -171,6 +195,8 @@ probe (void *, void *)
   print_preloaded ();
   print_optimization_values ();
   print_target_words ();
+  print_target_places ();
+  printf ("'builtin_unreachable': %d,\n", BUILT_IN_UNREACHABLE);
   printf ("'omp_clauses': [");
   for (int i = 0; i < CLAUSE_COUNT; i++)
     printf ("('%s', %d),", omp_clause_code_name[i], omp_clause_num_ops[i]);

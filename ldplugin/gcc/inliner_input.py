@@ -1,0 +1,84 @@
+"""Reads what the inliner and the class hierarchy need, or only the sizes of functions if neither has any work."""
+
+from ldplugin.gcc import shapes
+from ldplugin.gcc.class_hierarchy import ClassReader
+from ldplugin.gcc.inline_summaries import SummaryReader, read_sizes
+from ldplugin.gcc.jump_functions import JumpFunctionReader
+from ldplugin.gcc.node_reader import NodeReader
+from ldplugin.gcc.scalars import Scalars
+from ldplugin.gcc.stream import MalformedError
+from ldplugin.gcc.tree_merge import TreeMerger
+from ldplugin.gcc.tree_reader import TreeReader
+from ldplugin.gcc.unit import Reading, SectionReader, Unit, split_function
+from resolution.callgraph import Fate, Node, SymbolTable
+from resolution.ipa.inline import verdicts
+
+
+def read_inliner_input(units: list[Unit], merger: TreeMerger, nodes: NodeReader, sections: SectionReader) -> None:
+    """After the calls, and before the symbols are merged."""
+    table = nodes.table
+    table.departures.extend(nodes.options.unmodelled())
+    if table.profile_runs:
+        table.depart("speculation on the profiled targets of indirect calls (-fprofile-use)")
+    has_classes = _has_virtual_calls(table)
+    table.has_summaries = has_classes or any(_may_be_inlined(node) for node in table.nodes)
+    if not table.has_summaries:
+        for unit in units:
+            with Reading(unit, "inline") as reading:
+                read_sizes(unit, _open(reading, merger, sections))
+        return
+
+    scalars = Scalars(merger.trees, table, units[0].elf)
+    classes = ClassReader(merger, nodes, scalars, sections) if has_classes else None
+    if classes is not None:
+        with Reading(units[0], "decls"):
+            table.hierarchy = classes.read_hierarchy()
+    if classes is not None and not scalars.is_usual_machine:
+        table.depart("devirtualisation on this target")
+    jump_functions, summaries = JumpFunctionReader(scalars, classes), SummaryReader(scalars, table.predicates)
+    for unit in units:
+        if "jmpfuncs" in unit.summaries:
+            with Reading(unit, "jmpfuncs") as reading:
+                jump_functions.read(unit, _open(reading, merger, sections))
+        with Reading(unit, "inline") as reading:
+            summaries.read(unit, _open(reading, merger, sections))
+            _complete(unit, scalars)
+    jump_functions.finish()
+
+
+def _open(reading: Reading, merger: TreeMerger, sections: SectionReader) -> TreeReader:
+    _, main, strings = split_function(reading.unit, sections.summary(reading.unit, reading.kind))
+    return TreeReader(merger, reading.open(main), strings, reading.unit.global_state)
+
+
+def _may_be_inlined(node: Node) -> bool:
+    return node.optimize and not node.uninlinable and node.has_body() and node.prevailing is None
+
+
+def _has_virtual_calls(table: SymbolTable) -> bool:
+    if not any(node.virtual for node in table.nodes):
+        return False
+    return any(len(node.indirect_calls) > 0 and node.options.devirtualize for node in table.nodes)
+
+
+def _complete(unit: Unit, scalars: Scalars) -> None:
+    for node in unit.encoder:
+        if node.prevailing is not None or not node.is_function or not node.definition or node.alias:
+            continue
+        if not node.summary.body.cells:
+            raise MalformedError(f"'{node.name}' has no summary")
+        if node.thunk and node.callees:  # it has no options of its own
+            target = node.callees[0].callee.ultimate_alias_target()
+            node.options, node.semantics, node.target_options = target.options, target.semantics, target.target_options
+        for edge in node.callees:
+            if edge.callee.fate is Fate.MERGED and not _returns_alike(edge.callee, scalars):
+                edge.inline_failed = verdicts.MISMATCHED_DECLARATIONS
+
+
+def _returns_alike(declaration: Node, scalars: Scalars) -> bool:
+    definition = declaration.prevailing
+    if definition is None or definition.signature == declaration.signature or not definition.definition:
+        return True
+    trees = scalars.trees
+    mine = trees.reference(declaration.signature, shapes.TREE_TYPE)
+    return scalars.are_compatible(mine, trees.reference(definition.signature, shapes.TREE_TYPE))

@@ -1,0 +1,351 @@
+"""Reads `.jmpfuncs`: how each function uses its parameters, what each call passes, and where indirect calls may go."""
+
+from typing import Final, final
+
+from mypy_extensions import i64
+
+from ldplugin.gcc import shapes
+from ldplugin.gcc.class_hierarchy import ClassReader
+from ldplugin.gcc.node_format import streamed
+from ldplugin.gcc.node_reader import function_at
+from ldplugin.gcc.scalars import POINTER_TYPES, Scalars
+from ldplugin.gcc.stream import InputStream, MalformedError
+from ldplugin.gcc.tree_reader import TreeReader
+from ldplugin.gcc.trees import NULL_TREE
+from ldplugin.gcc.unit import Unit
+from resolution.callgraph import Edge, Node
+from resolution.ipa.devirt.contexts import Context, Enclosing
+from resolution.ipa.inline import summary
+from resolution.ipa.inline.summary import UNDESCRIBED, AddressUse, Argument, CallTarget, Parameter, Part, Summary
+from resolution.ipa.inline.values import Intervals, ScalarType, ValueRange
+
+# Kinds of jump function.
+_UNKNOWN: Final = 0
+_CONST: Final = 1
+_PASS_THROUGH: Final = 2
+_LOAD_AGG: Final = 3
+_ANCESTOR: Final = 4
+
+# Kinds of range.
+_ANTI_RANGE: Final = 3
+_NAN_RANGE: Final = 4
+_REAL_NUMBERS: Final = 4
+
+# Flags of a context.
+_INVALID: Final = 1
+_IN_CONSTRUCTION: Final = 2
+_MAYBE_DERIVED: Final = 4
+_GUESS_MAYBE_DERIVED: Final = 8
+_DYNAMIC: Final = 16
+_HAS_TYPE: Final = 32
+_HAS_OFFSET: Final = 64
+_HAS_GUESS: Final = 128
+
+# Kinds of indirect call, from GCC 16 on.
+_SIMPLE_CALL: Final = 1
+_VIRTUAL_CALL: Final = 2
+
+_MAX_NUMBER: Final = 1 << 40
+
+
+def _number(value: i64) -> i64:
+    """An offset or an index."""
+    if not -_MAX_NUMBER < value < _MAX_NUMBER:
+        return _MAX_NUMBER
+    return value
+
+
+@final
+class JumpFunctionReader:
+    def __init__(self, scalars: Scalars, classes: ClassReader | None) -> None:
+        release = scalars.trees.release
+        self._scalars: Final = scalars
+        self._classes: Final = classes
+        self._major: Final[i64] = release.major
+        self._nop: Final[i64] = release.code_of["nop_expr"]
+        self._is_unary: Final = [code.tree_class == "unary" for code in release.tree_codes]
+        self._const_call: Final[i64] = release.indirect_edge_flags.mask("const")
+        self._pure_call: Final[i64] = release.indirect_edge_flags.mask("pure")
+        self._ignored: Final = Argument()  # takes what is read for a call that is never inlined
+        self._ranges: Final[dict[object, ValueRange | None]] = {}
+        self._stored: Final[dict[tuple[int, int], Node | None]] = {}  # by record and offset; None if several are
+        self._loaded: Final[list[tuple[CallTarget, tuple[int, int]]]] = []
+
+    def read(self, unit: Unit, reader: TreeReader) -> None:
+        stream = reader.stream
+        for _ in range(stream.count()):
+            node = function_at(unit, stream.uhwi())
+            if node.prevailing is None:
+                self._read_function(node, reader)
+            else:
+                self._skip_function(node, reader)
+        if self._major >= 16:
+            self._read_stored_functions(reader)
+
+    def finish(self) -> None:
+        """Once all units are read."""
+        for target, field in self._loaded:
+            target.usual_function = self._stored.get(field)
+
+    def _skip_function(self, node: Node, reader: TreeReader) -> None:
+        origin = streamed(node)
+        self._read_parameters(None, reader)
+        for call in range(origin.calls):
+            self._read_arguments(None, reader)
+            if call >= origin.calls - origin.indirect_calls:
+                self._read_target(reader, False)
+
+    def _read_function(self, node: Node, reader: TreeReader) -> None:
+        function = node.summary = Summary()
+        self._read_parameters(function, reader)
+        for edge in reversed(node.callees):
+            callee = edge.callee.prevailing or edge.callee
+            self._read_arguments(edge if callee.definition and not callee.uninlinable else None, reader)
+        for edge in reversed(node.indirect_calls):
+            self._read_arguments(edge, reader)
+            target = edge.target = self._read_target(reader, True)
+            target.is_const = edge.indirect_flags & self._const_call != 0
+            target.is_pure = edge.indirect_flags & self._pure_call != 0
+            if 0 <= target.parameter < len(function.parameters):
+                function.parameters[target.parameter].is_called = True
+
+    def _read_parameters(self, function: Summary | None, reader: TreeReader) -> None:
+        stream = reader.stream
+        count = stream.count()
+        stream.skip_numbers(count)  # what it costs to pass each
+        stream.open_bitpack()
+        dereferenced: list[bool] = []
+        for _ in range(count):
+            dereferenced.append(self._major >= 12 and stream.bits(1) != 0)
+            stream.bits(1)  # whether it is used at all
+        for index in range(count):
+            uses, tree = stream.hwi(), reader.read_tree()
+            if function is not None:
+                uses = uses if 0 <= uses < _MAX_NUMBER else UNDESCRIBED
+                function.parameters.append(Parameter(self._scalars.type_of(tree), uses, dereferenced[index]))
+
+    def _read_arguments(self, edge: Edge | None, reader: TreeReader) -> None:
+        head = reader.stream.uhwi()
+        count = reader.stream.bounded(head >> 1)
+        if edge is not None and count:
+            edge.arguments = []
+        for _ in range(count):
+            argument = self._ignored
+            if edge is not None:
+                argument = Argument()
+                edge.arguments.append(argument)
+            self._read_source(argument, edge, reader)
+            parts = reader.stream.count()
+            if parts:
+                self._read_parts(argument, parts, reader)
+            self._read_range(argument, reader)
+            if head & 1:
+                argument.context = self._read_context(reader, edge is not None)
+
+    def _read_source(self, argument: Argument, edge: Edge | None, reader: TreeReader) -> None:
+        stream = reader.stream
+        head = stream.uhwi()
+        kind = head >> 1
+        if kind == _CONST:
+            tree = reader.read_tree()
+            if edge is not None:
+                self._set_constant(argument, edge, tree, head & 1 != 0)
+        elif kind == _PASS_THROUGH:
+            code = stream.uhwi()
+            if code != self._nop and self._major >= 15:
+                reader.read_tree()  # the type of the operation
+            if not self._is_unary[code]:
+                reader.read_tree()
+            argument.parameter = abs(_number(stream.uhwi()))
+            argument.kind = summary.PASSED_ON if code == self._nop else summary.COMPUTED
+            argument.pointee_preserved = code == self._nop and stream.uhwi() & 1 != 0
+        elif kind == _ANCESTOR:
+            argument.kind = summary.ANCESTOR
+            argument.offset = _number(stream.uhwi())
+            argument.parameter = abs(_number(stream.uhwi()))
+            argument.pointee_preserved = stream.uhwi() & 1 != 0
+        elif kind != _UNKNOWN:
+            raise MalformedError(f"{kind} is not a kind of jump function")
+
+    def _set_constant(self, argument: Argument, edge: Edge, tree: i64, is_address: bool) -> None:
+        trees = self._scalars.trees
+        argument.kind = summary.CONSTANT
+        value = argument.value = self._scalars.address_of(tree) if is_address else self._scalars.constant(tree)
+        symbol = value.symbol
+        if symbol is not None and (symbol.is_function or (self._major >= 12 and not symbol.external)):
+            operand = tree if is_address else trees.reference(tree, shapes.FIRST_OPERAND)
+            if trees.kind(operand) >= shapes.VAR_DECL:
+                argument.address_use = AddressUse(edge, 1)
+
+    def _read_parts(self, argument: Argument, count: i64, reader: TreeReader) -> None:
+        """Only those are kept that inlining alone can turn into constants."""
+        stream = reader.stream
+        argument.parts_place = summary.IN_POINTEE if stream.uhwi() & 1 else summary.IN_AGGREGATE
+        parts: list[Part] = []
+        for _ in range(count):
+            reader.read_tree()
+            offset, kind = _number(stream.uhwi()), stream.uhwi()
+            if kind == _CONST:
+                tree = reader.read_tree()
+                if argument is not self._ignored:
+                    parts.append(Part(offset, self._scalars.constant(tree), 0))
+            elif kind in (_PASS_THROUGH, _LOAD_AGG):
+                code, parameter = stream.uhwi(), abs(_number(stream.uhwi()))
+                if code != self._nop and self._major >= 15:
+                    reader.read_tree()
+                if not self._is_unary[code]:
+                    reader.read_tree()
+                if kind == _LOAD_AGG:
+                    reader.read_tree()
+                    stream.skip_numbers(2)
+                elif code == self._nop:
+                    parts.append(Part(offset, None, parameter))
+            elif kind != _UNKNOWN:
+                raise MalformedError(f"{kind} is not a kind of jump function")
+        argument.parts = parts
+
+    def _read_range(self, argument: Argument, reader: TreeReader) -> None:
+        stream = reader.stream
+        if self._major < 14 and stream.uhwi() & 1:  # which bits are known
+            _skip_wide_integers(stream, 2)
+        if not stream.uhwi() & 1:
+            return
+        if self._major >= 14:
+            argument.range = self._read_intervals(reader, argument is not self._ignored)
+            return
+        is_anti = stream.hwi() == _ANTI_RANGE
+        low, high = reader.read_tree(), reader.read_tree()
+        if argument is not self._ignored and argument.value is None:
+            key = (int(low) << 30 | int(high)) << 1 | int(is_anti)
+            if key not in self._ranges:
+                self._ranges[key] = self._range_between(low, high, is_anti)
+            argument.range = self._ranges[key]
+
+    def _range_between(self, low_tree: i64, high_tree: i64, is_anti: bool) -> ValueRange | None:
+        low, high = self._scalars.constant(low_tree), self._scalars.constant(high_tree)
+        whole = low.type
+        if not whole.is_whole or low.symbol is not None or high.type is not whole:
+            return None
+        outside = [(whole.lowest, low.value - 1), (high.value + 1, whole.highest)]
+        return _range(whole, outside if is_anti else [(low.value, high.value)])
+
+    def _read_intervals(self, reader: TreeReader, wanted: bool) -> ValueRange | None:
+        stream = reader.stream
+        kind = stream.hwi()
+        tree = reader.read_tree()
+        code = reader.trees.code_name(tree)
+        if code == "real_type":
+            stream.skip_numbers(1 if kind == _NAN_RANGE else 1 + 2 * _REAL_NUMBERS)
+            return None
+        pairs = 1 if self._major >= 15 and code in POINTER_TYPES else stream.count()
+        start = stream.pos
+        _skip_wide_integers(stream, 2 * pairs)
+        bounds = stream.data[start : stream.pos]
+        _skip_wide_integers(stream, 2)  # which bits are known
+        if not wanted:
+            return None
+        whole = self._scalars.type_of(tree)
+        key = (whole, bounds)
+        if key not in self._ranges:
+            numbers = InputStream(bounds)
+            intervals = [(_wide_integer(numbers, whole), _wide_integer(numbers, whole)) for _ in range(pairs)]
+            self._ranges[key] = _range(whole, intervals) if whole.is_whole else None
+        return self._ranges[key]
+
+    def _read_context(self, reader: TreeReader, wanted: bool) -> Context | None:
+        stream = reader.stream
+        flags = stream.uhwi()
+        known_type = reader.read_tree() if flags & _HAS_TYPE else NULL_TREE
+        offset = _number(stream.hwi()) if flags & _HAS_OFFSET else 0
+        guess_type = reader.read_tree() if flags & _HAS_GUESS else NULL_TREE
+        guess_offset = _number(stream.hwi()) if flags & _HAS_GUESS else 0
+        classes = self._classes
+        if not wanted or classes is None or flags & _INVALID or not (known_type or guess_type):
+            return None
+        known = guess = None
+        if known_type:
+            known = Enclosing(classes.class_of(known_type), offset, flags & _MAYBE_DERIVED != 0)
+        if guess_type:
+            guess = Enclosing(classes.class_of(guess_type), guess_offset, flags & _GUESS_MAYBE_DERIVED != 0)
+        return Context(known, guess, flags & _IN_CONSTRUCTION != 0, flags & _DYNAMIC != 0)
+
+    def _read_target(self, reader: TreeReader, wanted: bool) -> CallTarget:
+        if self._major >= 16:
+            return self._read_target_by_kind(reader, wanted)
+        stream = reader.stream
+        target = CallTarget()
+        target.parameter = _number(stream.hwi())
+        stream.open_bitpack()
+        is_virtual, in_aggregate, _, by_reference = stream.bits(1), stream.bits(1), stream.bits(1), stream.bits(1)
+        unmodified, vptr_changed = stream.bits(1), stream.bits(1)
+        if in_aggregate or is_virtual:
+            target.offset = _number(stream.hwi())
+        if is_virtual:
+            self._read_method(target, reader, wanted, vptr_changed != 0)
+            target.context = self._read_context(reader, wanted)
+        elif in_aggregate:
+            target.place = summary.IN_POINTEE if by_reference else summary.IN_AGGREGATE
+            target.unmodified = unmodified != 0
+        return target
+
+    def _read_target_by_kind(self, reader: TreeReader, wanted: bool) -> CallTarget:
+        stream = reader.stream
+        target = CallTarget()
+        kind = stream.uhwi()
+        if kind == _VIRTUAL_CALL:
+            vptr_changed = stream.uhwi() & 1 != 0
+            target.parameter = _number(stream.hwi())
+            target.context = self._read_context(reader, wanted)
+            self._read_method(target, reader, wanted, vptr_changed)
+            target.offset = _number(stream.hwi())
+        elif kind == _SIMPLE_CALL:
+            stream.open_bitpack()
+            in_aggregate, _, from_record, by_reference = stream.bits(1), stream.bits(1), stream.bits(1), stream.bits(1)
+            target.unmodified = stream.bits(1) != 0
+            target.parameter = _number(stream.hwi())
+            if in_aggregate:
+                target.place = summary.IN_POINTEE if by_reference else summary.IN_AGGREGATE
+                target.offset = _number(stream.hwi())
+            if from_record:
+                self._loaded.append((target, (reader.read_tree(), stream.uhwi())))
+        return target
+
+    def _read_method(self, target: CallTarget, reader: TreeReader, wanted: bool, vptr_changed: bool) -> None:
+        target.slot = _number(reader.stream.hwi())
+        tree = reader.read_tree()
+        target.unmodified = not vptr_changed
+        class_type = self._classes.class_of(tree) if wanted and tree and self._classes is not None else None
+        if class_type is not None and class_type.layout is not None:
+            target.class_type = class_type
+        else:
+            target.parameter = -1
+
+    def _read_stored_functions(self, reader: TreeReader) -> None:
+        stream = reader.stream
+        for _ in range(stream.count()):  # the ranges of return values
+            stream.uhwi()
+            self._read_range(self._ignored, reader)
+        for _ in range(stream.count()):
+            record, function = reader.read_tree(), self._scalars.node_of(reader.read_tree())
+            field = (int(record), int(stream.uhwi()))
+            self._stored[field] = function if self._stored.get(field, function) is function else None
+
+
+def _range(whole: ScalarType, intervals: Intervals) -> ValueRange | None:
+    intervals = [(low, high) for low, high in intervals if low <= high]
+    return ValueRange(whole, intervals) if intervals else None
+
+
+def _skip_wide_integers(stream: InputStream, count: i64) -> None:
+    for _ in range(count):
+        stream.uhwi()  # the precision
+        stream.skip_numbers(stream.count())
+
+
+def _wide_integer(stream: InputStream, whole: ScalarType) -> int:
+    stream.uhwi()
+    words = [int(stream.hwi()) for _ in range(stream.count())]
+    value = words.pop() if words else 0
+    for word in reversed(words):
+        value = value << 64 | word % 2**64
+    return whole.wrapped(value)

@@ -1,0 +1,1 @@
+"""Which functions a virtual call can reach."""
