@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Final
+from typing import Final, cast
 
 from ldplugin.errors import UsageError
 from ldplugin.inputs.command import LinkCommand
@@ -19,6 +19,7 @@ from ldplugin.scenario.model import (
     Archive,
     Function,
     Library,
+    Linker,
     Object,
     Scenario,
     Script,
@@ -76,13 +77,15 @@ def described_link(given: LinkCommand, scenario: Scenario | None, path: str | No
         words += [file.name for file in scenario.files if not isinstance(file, Script)]
     words += [word for word in given.arguments if word != path]
     command = LinkCommand(words, linker or (None if given.has("fuse-ld") else scenario.linker), None, [])
-    if scenario.hosted is not None:
-        command.hosted = scenario.hosted
+    if scenario.hosted is False:
+        command.take_literally()
+    elif scenario.hosted:
+        command.hosted = True
     with timings.of("resolve symbols"):
         line = _Line(scenario, command, path or _IN_PYTHON)
         resolver = resolve(line.items, line.options)
         link = Link(command, ResolvedLink(resolver, [], [*given.response_files, *([path] if path else [])]), timings)
-    link.scenario = replace(scenario, line=words, linker=line.linker)
+    link.scenario = replace(scenario, line=words, linker=cast(Linker, command.linker))
     if resolver.reached_plugin:
         build_graph(link, scenario)
     return link
@@ -98,7 +101,6 @@ class _Line:
         self._files = {file.name: file for file in scenario.files}
         self._objects = objects_of(scenario)
         self._libraries: dict[str, InputFile] = {}
-        self.linker = command.linker
         rejected = command.rejected_option(command.linker)
         if rejected is not None:
             raise UsageError(f"ld.{command.linker} has no option {rejected}; choose a linker that does")
@@ -204,7 +206,7 @@ class _Line:
         options.keeps += script.keeps
         options.discards += script.discards
         options.version_script.nodes += script.versions.nodes
-        if main or self.linker != "bfd":
+        if main or self._command.linker != "bfd":
             options.script_entry = script.entry or options.script_entry
         if main:
             options.requests += [item for item in items if isinstance(item, inputs.Request)]

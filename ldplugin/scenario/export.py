@@ -2,20 +2,20 @@
 
 import os
 from collections.abc import Iterable
-from typing import Final
+from dataclasses import replace
+from typing import Final, cast
 
 from ldplugin.errors import LtolinkError
 from ldplugin.inputs.files import decode_text, read_file
 from ldplugin.report.text import printable
 from ldplugin.result import Link
 from ldplugin.scenario.export_symbols import SymbolExporter, unique
-from ldplugin.scenario.model import AnyFile, Archive, Library, Object, Scenario, Script
+from ldplugin.scenario.model import AnyFile, Archive, Library, Linker, Object, Scenario, Script
 from ldplugin.scenario.toml import format_scenario
 from ldplugin.scenario.validation import validate
 from resolution.partition.parameters import PARAMETER_NAMES
 from resolution.resolver import inputs
 from resolution.resolver.inputs import FileKind, InputFile, Item
-from resolution.resolver.link import flatten
 
 # The options that bear on resolution wherever they stand. The line's items account for the others.
 _KEPT_OPTIONS: Final = """
@@ -25,6 +25,7 @@ _KEPT_OPTIONS: Final = """
     unresolved-symbols warn-unresolved-symbols error-unresolved-symbols ignore-unresolved-symbol gc-sections
     no-gc-sections fatal-warnings no-fatal-warnings
 """
+_WORDS: Final = {True: "the same", False: "other"}
 _LIST_OPTIONS: Final = ("version-script", "dynamic-list", "export-dynamic-symbol-list")
 
 
@@ -35,8 +36,6 @@ def export_scenario(link: Link) -> str:
 
 
 def _with_partitioning(link: Link, scenario: Scenario) -> Scenario:
-    from dataclasses import replace
-
     if link.partitioning is None:
         return scenario
     algorithm, values = link.partitioning.algorithm, link.partitioning.parameters._asdict()
@@ -57,9 +56,6 @@ def _replay(link: Link, scenario: Scenario) -> str:
     return f"Replayed, it gives {' and '.join(f'{_WORDS[same]} {what}' for what, same in verdicts.items())}."
 
 
-_WORDS: Final = {True: "the same", False: "other"}
-
-
 def _resolutions(link: Link) -> list[tuple[str, int]]:
     resolver = link.resolved.resolver
     files = [file for file in resolver.files if file in resolver.answers]
@@ -78,11 +74,10 @@ class _Exporter:
     def __init__(self, link: Link) -> None:
         self._link = link
         self._resolver = link.resolved.resolver
-        self._items = flatten(self._resolver.items)
         self._line: list[str] = []
         self._scripts: list[Script] = []
         self._taken: set[str] = set()
-        self._names: dict[str, str] = {}  # of the line's files: in the scenario, by that in the link
+        self._names: dict[str, str] = {}  # of the libraries: in the scenario, by that in the link
         self._objects: dict[str, InputFile] = {}  # by name in the scenario
         self._libraries: dict[str, InputFile] = {}
         self._archives: dict[str, tuple[inputs.Archive, dict[int, str]]] = {}
@@ -115,11 +110,13 @@ class _Exporter:
             self._line.append(made.name)
         major = self._link.graph.options.gcc_major if self._link.graph else 0
         has_v3 = all(file.get_symbols_v3 for file in self._resolver.answers)
+        command = self._link.command
+        assumes_start_up = command.lacks_start_up and command.hosted == self._link.resolved.hosted
         return Scenario(
             [*files, *self._scripts],
             line=self._line,
-            linker=self._link.command.linker,  # type: ignore[arg-type]
-            hosted=self._link.resolved.hosted,
+            linker=cast(Linker, command.linker),
+            hosted=None if assumes_start_up else False,
             gcc=major or (13 if has_v3 else 12),
         )
 
@@ -162,6 +159,8 @@ class _Exporter:
                 self._line.append("--end-group")
             elif isinstance(item, InputFile):
                 self._add_object(item)
+            elif isinstance(item, inputs.Deferred):
+                self._add_object(item.file())
             elif isinstance(item, inputs.Library):
                 name = self._shared_name(item.file.name)
                 self._libraries[name] = item.file
@@ -180,7 +179,7 @@ class _Exporter:
         self._objects[self._line[-1]] = file
 
     def _shared_name(self, path: str) -> str:
-        """An archive or library may be on the line more than once."""
+        """A library may be on the line more than once."""
         if path not in self._names:
             self._names[path] = self._name(path)
         return self._names[path]
@@ -192,7 +191,7 @@ class _Exporter:
             self._add_items([file for number in range(len(archive.member_names)) if (file := archive.member(number))])
             self._line.append("--end-lib")
             return
-        name = self._name(archive.name) if archive.name in self._names else self._shared_name(archive.name)
+        name = self._name(archive.name)  # at each place on the line it gives other members
         index = archive.index or archive.true_index()
         numbers = {pull.number for pull in self._resolver.extractions if pull.archive is archive}
         named = (self._resolver.symbols.get(symbol) for symbol in index.names)

@@ -41,9 +41,9 @@ class SymbolExporter:
             return
         joined = set(self._resolver.files)
         namesakes: dict[str, list[str]] = {}
-        for name, file in objects.items():
-            if file in joined:
-                namesakes.setdefault(file.name, []).append(name)
+        for name, real in objects.items():
+            if real in joined:
+                namesakes.setdefault(real.name, []).append(name)
         # An archive may have two members of one name, and an `ld -r` object several units.
         files = [
             names.pop(0) if len(names := namesakes.get(unit, [_MADE])) > 1 else names[0]

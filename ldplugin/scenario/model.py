@@ -17,6 +17,7 @@ ANY_FILE: Final = "*"  # in `*:NAME`, a use that the linker is not told of
 Name = Annotated[str, Strict(), Field(min_length=1)]
 Flag = Annotated[bool, Strict()]
 Size = Annotated[int, Strict(), Field(ge=0, lt=2**40)]
+Linker = Literal["bfd", "gold", "mold", "lld"]
 Visibility = Literal["default", "protected", "hidden", "internal"]
 
 
@@ -150,7 +151,7 @@ class Scenario(_Entry):
     files: Sequence[AnyFile]
     _: KW_ONLY
     line: Sequence[Annotated[str, Strict()]] = ()  # a linker's words; if they name no input, all files follow in order
-    linker: Literal["bfd", "gold", "mold", "lld"] | None = None
+    linker: Linker | None = None
     hosted: Flag | None = None  # whether `main` is used from outside and unknown names are imports
     gcc: Annotated[int, Strict(), Field(ge=11, le=16)] = 12  # whose partitioning rules apply
     partition: Name | None = None
