@@ -15,6 +15,7 @@ from resolution.callgraph import Node
 from resolution.resolver import records
 from resolution.resolver.inputs import FileKind, InputFile, InputSymbol
 from resolution.symbols import Resolution, SymbolType
+from resolution.variants import plain_name
 
 _NAMES_LISTED = 6
 _FILE_KINDS: dict[FileKind, Literal["lto", "object", "shared"]] = {
@@ -309,7 +310,7 @@ class Index:
         found: dict[str, list[Symbol]] = {}
         for symbol in self.symbols:
             readable = symbol.demangled
-            for name in {readable, readable.rpartition("(")[0], symbol.final_name} - {""}:
+            for name in {readable, plain_name(readable), plain_name(readable, keep_templates=True), symbol.final_name}:
                 found.setdefault(name, []).append(symbol)
         return found
 

@@ -17,6 +17,7 @@ def report_of(link: Link) -> dict[str, object]:
         "linker": link.command.linker,
         "gcc": link.program.release.major if link.program else None,
         "partitioning": None,
+        "fidelity": _fidelity(link),
         "partitions": [],
         "promoted": [],
         "imported": link.resolved.imported,
@@ -32,6 +33,25 @@ def report_of(link: Link) -> dict[str, object]:
         ]
         report["promoted"] = plan.names([node for node in plan.promotion.promoted if node.is_real_symbol()])
     return report
+
+
+def _fidelity(link: Link) -> dict[str, object] | None:
+    """Whether the plan is known to be the one that GCC would make."""
+    if link.program is None or link.graph is None or link.partitioning is None:
+        return None
+    from ldplugin.report.inlining import fidelity
+
+    table, algorithm = link.graph.table, link.partitioning.algorithm
+    departures = list(table.departures) if table is link.program.table else []
+    if algorithm in ("mincut", "custom"):
+        known, statement = False, f"this plan is not GCC's, which has no {algorithm} partitioner"
+    elif table is link.program.table:
+        known, statement = not departures, fidelity(table)
+    elif link.real_ltrans is not None:
+        known, statement = True, "this plan is GCC's: its own WPA made it"
+    else:
+        known, statement = False, "this plan is a what-if on the graph of GCC's own WPA"
+    return {"known_to_equal_gcc": known, "statement": statement, "departures": departures}
 
 
 def format_report(link: Link) -> bytes:

@@ -29,6 +29,15 @@ class Partitioning(_Model):
     max_size: int
 
 
+class Fidelity(_Model):
+    """Whether the plan is the one that GCC would make."""
+
+    known_to_equal_gcc: bool
+    statement: str
+    departures: list[str]
+    """What the objects ask of GCC that ltolink does not model."""
+
+
 class Partition(_Model):
     size: int = Field(ge=0)
     """In GCC's estimated instructions."""
@@ -58,6 +67,8 @@ class Report(_Model):
     """The major release of the objects; null if none holds GCC's bytecode."""
     partitioning: Partitioning | None
     """Null if nothing was partitioned."""
+    fidelity: Fidelity | None
+    """Null unless GCC's bytecode was partitioned."""
     partitions: list[Partition]
     """In GCC's order."""
     promoted: list[str]

@@ -6,13 +6,14 @@ from dataclasses import replace
 from typing import Final, cast
 
 from ldplugin.errors import LtolinkError
-from ldplugin.inputs.files import decode_text, read_file
+from ldplugin.inputs.files import decode_name, decode_text, read_file
 from ldplugin.report.text import printable
 from ldplugin.result import Link
 from ldplugin.scenario.export_symbols import SymbolExporter, unique
 from ldplugin.scenario.model import AnyFile, Archive, Library, Linker, Object, Scenario, Script
 from ldplugin.scenario.toml import format_scenario
 from ldplugin.scenario.validation import validate
+from resolution.checks.asm_symbols import defined_by_asm
 from resolution.partition.parameters import PARAMETER_NAMES
 from resolution.resolver import inputs
 from resolution.resolver.inputs import FileKind, InputFile, Item
@@ -145,6 +146,11 @@ class _Exporter:
                 paths = [path for path in self._link.resolved.paths if path.endswith(os.sep + value)]
                 path = value if os.path.exists(value) or not paths else paths[0]
                 self._line.append(f"--{name}={self._add_script(path, decode_text(path, read_file(path)))}")
+        for asm in self._link.graph.table.asms if self._link.graph else []:
+            self._line += [
+                printable(f"--ignore-unresolved-symbol={name}")
+                for name in sorted(defined_by_asm(decode_name(asm.text)))
+            ]
         options = self._resolver.options
         if not options.default_script:
             lines = [f'ENTRY("{options.script_entry}")'] if options.script_entry else []

@@ -12,6 +12,7 @@ from ldplugin.result import Link
 from ldplugin.scenario.graph import RUNS
 from ldplugin.scenario.model import ANY_FILE, AnySymbol, Call, Function, Object, Undefined, Variable
 from resolution.callgraph import ADDRESS, LOAD, STORE, Node
+from resolution.ipa.binding import is_available
 from resolution.partition.balanced import call_weight
 from resolution.resolver.inputs import InputFile, InputSymbol
 from resolution.symbols import Resolution, SymbolKind, SymbolType
@@ -39,6 +40,7 @@ class SymbolExporter:
         self._mentions[_MADE] = {}
         if link.graph is None:
             return
+        self._options = link.graph.options
         joined = set(self._resolver.files)
         namesakes: dict[str, list[str]] = {}
         for name, real in objects.items():
@@ -72,7 +74,7 @@ class SymbolExporter:
         return Object(_MADE, self.of_object(_MADE)) if self._nodes[_MADE] else None
 
     def _use(self, user: Node, node: Node) -> str:
-        while node.prevailing is not None or (node.transparent_alias and node.references):
+        while node.prevailing is not None or ((node.transparent_alias or _is_made_alias(node)) and node.references):
             node = node.prevailing or node.alias_target()
         here = self._places[user][0]
         file, name = self._places.get(node, (ANY_FILE, node.name))
@@ -85,8 +87,10 @@ class SymbolExporter:
         facts = _linkage(mention) if mention else {"binding": "local", "comdat": printable(node.comdat_group) or None}
         stays_visible = node.externally_visible and node.resolution is not Resolution.PREVAILING_DEF
         facts |= {
-            "used": node.force_output,
-            "externally_visible": stays_visible and mention is not None and (node.comdat or _is_ir_only(node)),
+            "used": node.force_output or (node.comdat and node.forced_by_abi),
+            "externally_visible": stays_visible
+            and mention is not None
+            and (node.comdat or _is_ir_only(node) or "@" in node.name),
             "virtual": node.virtual or node.cxx_structor,
             "no_reorder": node.no_reorder,
         }
@@ -106,6 +110,8 @@ class SymbolExporter:
             return Variable(name, size=size, references=references, readonly=node.readonly, labels_of=owner, **facts)
         calls: list[str | Call] = []
         for edge in [edge for body in bodies for edge in body.callees if not edge.inlined]:
+            if edge.callee is node and not is_available(node, self._options):
+                continue  # inlining made this recursion, after the pass that would send it through a local alias
             callee, weight = self._use(node, edge.callee), call_weight(edge)
             calls.append(callee if weight == RUNS else Call(callee, weight / RUNS))
         return Function(
@@ -115,6 +121,7 @@ class SymbolExporter:
             references=uses[ADDRESS],
             reads=uses[LOAD],
             writes=uses[STORE],
+            interposable=not (node.public and is_available(node, self._options) and self._options.shared_library),
             thunk=node.thunk and len(node.callees) == 1 and node.callees[0].callee in self._places,
             constructor=node.static_constructor,
             destructor=node.static_destructor,
@@ -124,7 +131,13 @@ class SymbolExporter:
 
 
 def _is_described(node: Node) -> bool:
-    return node.definition and not node.external and node.prevailing is None and node.is_real_symbol()
+    defined = node.definition and not node.external and node.prevailing is None
+    return defined and node.is_real_symbol() and not _is_made_alias(node)
+
+
+def _is_made_alias(node: Node) -> bool:
+    """Replaying makes it again."""
+    return node.alias and node.made_from is not None
 
 
 def _is_ir_only(node: Node) -> bool:

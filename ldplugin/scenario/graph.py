@@ -100,6 +100,7 @@ class _Builder:
             node.attributes = {"externally_visible": ""}
         if isinstance(symbol, Function):
             node.size, node.count, node.thunk = symbol.size, RUNS, symbol.thunk
+            node.declared_inline = not symbol.interposable
             node.static_constructor, node.static_destructor = symbol.constructor, symbol.destructor
             node.init_priority = node.fini_priority = symbol.priority
         else:

@@ -4,7 +4,7 @@ In TOML, an entry's name is under a key that tells its kind: `{ function = "f" }
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, fields
 from typing import Annotated, Any, ClassVar, Final, Literal
 
 from pydantic import ConfigDict, Discriminator, Field, Strict, Tag
@@ -23,6 +23,14 @@ Visibility = Literal["default", "protected", "hidden", "internal"]
 
 class _Entry:
     __pydantic_config__: ClassVar = ConfigDict(extra="forbid", populate_by_name=True, revalidate_instances="always")
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
+    def __repr__(self) -> str:
+        """As one would write it, without the defaults."""
+        given = [(key, getattr(self, key.name)) for key in fields(self) if getattr(self, key.name) != key.default]
+        words = [repr(value) for key, value in given if not key.kw_only]
+        words += [f"{key.name}={value!r}" for key, value in given if key.kw_only]
+        return f"{type(self).__name__}({', '.join(words)})"
 
 
 def _one_of(*keys: str) -> Discriminator:
@@ -34,7 +42,7 @@ def _one_of(*keys: str) -> Discriminator:
     return Discriminator(key_of, custom_error_type="unknown_entry", custom_error_message=message)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Call(_Entry):
     """A call site that runs `frequency` times for each run of its caller."""
 
@@ -48,7 +56,7 @@ _Callee = Annotated[
 ]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, repr=False, kw_only=True)
 class Definition(_Entry):
     binding: Literal["global", "weak", "local", "common"] = "global"
     visibility: Visibility = "default"
@@ -61,7 +69,7 @@ class Definition(_Entry):
     no_reorder: Flag = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Function(Definition):
     name: Annotated[Name, Field(alias="function")]
     _: KW_ONLY
@@ -69,13 +77,14 @@ class Function(Definition):
     calls: Sequence[_Callee] = ()
     reads: Sequence[Name] = ()
     writes: Sequence[Name] = ()
+    interposable: Flag = True  # false as for an inline function, or under -fno-semantic-interposition
     thunk: Flag = False
     constructor: Flag = False
     destructor: Flag = False
     priority: Annotated[int, Strict(), Field(ge=0, le=DEFAULT_PRIORITY)] = DEFAULT_PRIORITY
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Variable(Definition):
     name: Annotated[Name, Field(alias="variable")]
     _: KW_ONLY
@@ -84,7 +93,7 @@ class Variable(Definition):
     labels_of: Name | None = None  # the function whose label addresses it holds
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Undefined(_Entry):
     """A reference. It needs an entry only if it is weak, has a visibility, or is not among the file's uses."""
 
@@ -102,7 +111,7 @@ AnySymbol = Annotated[
 ]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Object(_Entry):
     name: Annotated[Name, Field(alias="object")]
     symbols: Sequence[AnySymbol] = ()
@@ -110,7 +119,7 @@ class Object(_Entry):
     lto: Flag = True
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Archive(_Entry):
     name: Annotated[Name, Field(alias="archive")]
     members: Sequence[Object] = ()
@@ -118,7 +127,7 @@ class Archive(_Entry):
     indexed: Flag = True
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Library(_Entry):
     """A shared library."""
 
@@ -129,7 +138,7 @@ class Library(_Entry):
     needed: Sequence[Name] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Script(_Entry):
     """A linker script, version script or dynamic list. It counts only if the line names it."""
 
@@ -146,7 +155,7 @@ AnyFile = Annotated[
 ]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Scenario(_Entry):
     files: Sequence[AnyFile]
     _: KW_ONLY

@@ -11,6 +11,7 @@ from ldplugin.report.text import printable
 from ldplugin.testing.bench import Bench
 
 _MOST_SYMBOLS: Final = 4
+_ASSERTION_PART: Final = "@py_assert"  # the variables in which pytest keeps the values that an assertion computed
 
 
 def add_reasons(item: pytest.Item, failure: pytest.ExceptionInfo[BaseException], report: pytest.TestReport) -> None:
@@ -18,7 +19,7 @@ def add_reasons(item: pytest.Item, failure: pytest.ExceptionInfo[BaseException],
     if not frames or not failure.errisinstance(AssertionError):
         return
     statement = str(frames[-1].statement) if frames[-1].frame.code.fullsource else ""
-    text = _reasons([*frames[-1].locals.items()], statement, str(failure.value))
+    text = _reasons([*frames[-1].locals.items()], statement)
     add_section = getattr(report.longrepr, "addsection", None)
     if text and add_section is not None:
         add_section("ltolink: why", printable(text))
@@ -26,13 +27,13 @@ def add_reasons(item: pytest.Item, failure: pytest.ExceptionInfo[BaseException],
         report.sections.append(("ltolink: why", printable(text)))
 
 
-def _reasons(variables: list[tuple[str, object]], statement: str, message: str) -> str:
+def _reasons(variables: list[tuple[str, object]], statement: str) -> str:
     """Of the symbols that the failed statement is about; without any, of the link as a whole."""
-    named = [value for name, value in variables if _mentions(statement, name)]
-    results = _results(named) or _results([value for _, value in variables])
+    named = [value for name, value in variables if name.startswith(_ASSERTION_PART) or _mentions(statement, name)]
+    results = [*dict.fromkeys(_results(named) or _results([value for _, value in variables]))]
     symbols = [value for value in named if isinstance(value, Symbol)]
-    for result in results:
-        symbols += [symbol for symbol in result.asked if _is_named(symbol, f"{statement}\n{message}")]
+    for result in [] if symbols else results:
+        symbols += [symbol for symbol in result.asked if _is_named(symbol, statement)]
     if symbols:
         return "\n".join(symbol.why.rstrip() + "\n" for symbol in [*dict.fromkeys(symbols)][:_MOST_SYMBOLS])
     latest = [symbol.why for result in results for symbol in [*result.asked][-1:]]

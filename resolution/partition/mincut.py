@@ -36,7 +36,7 @@ def mincut(graph: ClusterGraph) -> dict[Cluster, int]:
     if max(division.sizes) > max(baseline.sizes) or division.cut() > baseline.cut():
         # A graph of a few large pieces leaves METIS no room.
         division = baseline
-        division.refine(limit)
+        division.refine(max(baseline.sizes))
     return division.assignment()
 
 

@@ -5,7 +5,7 @@ import random
 import sys
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from toolchain import run
 
 from ldplugin import LtolinkError, link
@@ -15,7 +15,12 @@ from resolution.partition.parameters import ALGORITHMS
 
 EXAMPLES = int(os.environ.get("LTOLINK_EXAMPLES", "120"))
 SEEDED = settings(
-    max_examples=EXAMPLES, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+    max_examples=EXAMPLES,
+    derandomize=True,
+    deadline=None,
+    database=None,
+    phases=[Phase.generate],
+    suppress_health_check=list(HealthCheck),
 )
 
 

@@ -41,7 +41,7 @@ def test_nouns(ltolink, objects):
     assert result.callgraph.path("main", "n") == [result.symbol("main"), f, result.symbol("n")]
     assert result.callgraph.path("n", "main") == []
     assert (result.score.edges_cut, result.stats.counts["partitions"]) == (4, 5)
-    with pytest.raises(LtolinkError, match="fits several.*helper in a.o, helper in b.o"):
+    with pytest.raises(LtolinkError, match=r"fits several.*helper in a.o, helper in b.o"):
         result.symbol("helper")
     with pytest.raises(LookupError, match="no symbol 'mian'; did you mean main"):
         result.symbol("mian")
@@ -71,6 +71,7 @@ def test_gccs_own_graph(ltolink, objects):
     assert result.symbol("helper", "b.o").callers == [result.symbol("f")]
     assert ltolink.run(result).returncode == 7
     other = result.what_if("max")
+    assert [found.report().fidelity.known_to_equal_gcc for found in (result, other)] == [True, False]
     assert other.score.edges_cut == 4
     with pytest.raises(LtolinkError, match="GCC's own WPA cannot be written as LTRANS"):
         other.what_if("one").write()

@@ -45,7 +45,7 @@ def test_a_description_gives_what_the_compiled_files_give(options, ltolink):
         Function("w", calls=["s"]),
         Function("f", visibility="hidden"),
         Function("back"),
-        Function("other", alias_of="back", used=True),  # without optimisation, GCC keeps what has an alias
+        Function("other", alias_of="back"),
     ]
     files = [Object("a.o", a), Object("b.o", b), Object("c.o", [Function("r", calls=["back"])], lto=False)]
     described = link(*files, *[option.removeprefix("-Wl,") for option in options], partition="1to1")
@@ -72,7 +72,7 @@ def test_scripts():
     result = link("-shared", MAIN, F, "--version-script", Script("v.map", "{ global: main; local: *; };"))
     assert result.symbol("f").resolution is Resolution.PREVAILING_DEF_IRONLY
     assert result.symbol("main").resolution is Resolution.PREVAILING_DEF_IRONLY_EXP
-    assert link(MAIN, F, Script("keep.ld", "EXTERN(f)")).symbol("f").resolution is Resolution.PREVAILING_DEF
+    assert link(MAIN, F, "-T", Script("keep.ld", "EXTERN(f)")).symbol("f").resolution is Resolution.PREVAILING_DEF
 
 
 def test_link_errors_are_diagnostics():
