@@ -11,6 +11,9 @@ class OutputNames:
     def __init__(self, output: str) -> None:
         self.base = "a.out" if is_device(output) else output  # nothing can stand beside /dev/null
         self.resolutions = f"{self.base}.res"
+        self.llvm_resolutions = f"{self.base}.resolution.txt"
+        self.imports = f"{self.base}.imports.txt"
+        self.dead_sections = f"{self.base}.dead.txt"
         self.report = f"{self.base}.json"
         self.ltrans_list = f"{self.base}.ltrans.out"
         self.ninja = f"{self.base}.ninja"
@@ -18,6 +21,9 @@ class OutputNames:
 
     def ltrans(self, index: int) -> str:
         return f"{self.base}.ltrans{index}.o"
+
+    def partition_list(self, index: int) -> str:
+        return f"{self.base}.ltrans{index}.symbols"
 
     def dump_base(self, index: int) -> str:
         return f"{self.base}.ltrans{index}.ltrans"
@@ -31,10 +37,12 @@ class OutputNames:
         prefix = f"{name}.ltrans"
         rests = [entry.removeprefix(prefix) for entry in os.listdir(folder or ".") if entry.startswith(prefix)]
         found = [f"{self.base}.ltrans{rest}" for rest in rests if _is_ours(rest)]
+        found += [self.imports, self.dead_sections]
         # `build.ninja` may well be someone else's; ours never comes without its helpers.
         return [*found, self.ninja] if ".lto-wrapper" in rests else found
 
 
 def _is_ours(rest: str) -> bool:
     numbered = rest.endswith(".o") and rest.removeprefix(".debug").removesuffix(".o").isdecimal()
+    numbered = numbered or (rest.endswith(".symbols") and rest.removesuffix(".symbols").isdecimal())
     return numbered or rest in (".out", ".lto-wrapper", ".lto-wrapper.objects")

@@ -46,7 +46,7 @@ def _parser() -> ArgumentParser:
     parser = _Parser(
         "ltolink dump",
         "%(prog)s [OPTIONS] FILE...",
-        "Looks inside LTO objects, archives and LTRANS files. A NAME is mangled, demangled or a glob.",
+        "Looks inside LTO objects, archives, LTRANS files and LLVM IR. A NAME is mangled, demangled or a glob.",
         add_help=False,
         allow_abbrev=False,
     )

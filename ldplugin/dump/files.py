@@ -12,6 +12,7 @@ from ldplugin.errors import CorruptInputError, UnsupportedInputError, UsageError
 from ldplugin.inputs.archive import ArchiveFile, is_archive
 from ldplugin.inputs.elf import ELF_MAGIC, ElfFile
 from ldplugin.inputs.files import MAX_NESTING, Contents
+from ldplugin.inputs.reader import holds_llvm_ir
 from ldplugin.report.text import some
 from resolution.callgraph import Node
 from resolution.families import Families, Family
@@ -102,14 +103,23 @@ class Files:
 
 
 def read_files(*paths: str | os.PathLike[str]) -> Files:
-    """Objects, archives and LTRANS files, of any mix of releases. They are decoded when they are first asked about."""
+    """Objects, archives, LTRANS files and LLVM IR, in any mix. They are decoded when they are first asked about."""
     gcc = GccReader()
     modules: list[Module] = []
     for path in paths:
         for contents in _objects_in(Contents.of_file(os.fspath(path)), 0):
-            elf = ElfFile(contents.name, contents)
-            modules += gcc.modules_of(elf) or [OrdinaryObject(elf)]
+            elf = ElfFile(contents.name, contents) if contents.starts_with(ELF_MAGIC) else None
+            found = _llvm_modules(contents, elf) if holds_llvm_ir(contents, elf) else []
+            modules += found if found or elf is None else gcc.modules_of(elf) or [OrdinaryObject(elf)]
     return Files(modules)
+
+
+def _llvm_modules(contents: Contents, elf: ElfFile | None) -> list[Module]:
+    from ldplugin.dump.llvm_module import modules_of
+    from ldplugin.llvm.files import read_llvm_file
+
+    file = read_llvm_file(contents, elf)
+    return [] if file is None else modules_of(file, elf)
 
 
 def _objects_in(contents: Contents, depth: int) -> Iterator[Contents]:
@@ -119,7 +129,7 @@ def _objects_in(contents: Contents, depth: int) -> Iterator[Contents]:
         archive = ArchiveFile(contents)
         for number in range(len(archive.members)):
             yield from _objects_in(archive.contents(number), depth + 1)
-    elif contents.starts_with(ELF_MAGIC):
+    elif contents.starts_with(ELF_MAGIC) or holds_llvm_ir(contents, None):
         yield contents
     elif not depth:  # an archive may hold other files too
         raise UnsupportedInputError(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final, final
+from typing import TYPE_CHECKING, Final, final
 
 from ldplugin.errors import UsageError
 from ldplugin.gcc.symtab import IrFile, read_ir_file
@@ -10,11 +10,15 @@ from ldplugin.inputs.command import LinkCommand
 from ldplugin.inputs.elf import ElfFile
 from ldplugin.inputs.files import Contents
 from ldplugin.inputs.line import Line
-from ldplugin.inputs.reader import Reader
+from ldplugin.inputs.reader import Reader, holds_llvm_ir
 from resolution.diagnostics import Diagnostic, Severity
 from resolution.resolver.inputs import Archive, FileKind, InputFile
 from resolution.resolver.link import Resolver, flatten
 from resolution.resolver.problems import Problems
+
+if TYPE_CHECKING:
+    from ldplugin.llvm.files import BitcodeFile
+    from ldplugin.ordinary.front_end import Preview
 
 __all__ = ["IrFile", "ResolvedLink", "open_line", "read_line", "resolve_inputs"]
 
@@ -28,6 +32,9 @@ class ResolvedLink:
     def __init__(self, resolver: Resolver, ir_files: list[IrFile], paths: list[str]) -> None:
         self.resolver = resolver
         self.ir_files = ir_files  # in claim order
+        self.bitcode_files: list[BitcodeFile] = []  # those that hold LLVM's IR instead
+        self.objects: dict[InputFile, ElfFile] = {}  # the ordinary ones that were read
+        self.preview: Preview | None = None  # of a link without IR: the answers that -flto would bring
         self.paths = paths  # every file that was read
         self._problems = Problems(resolver)
         # All but those that hang on whether IR code is live.
@@ -56,18 +63,30 @@ class ResolvedLink:
 
 
 @final
-class _GccPlugin:
-    """Claims what GCC's plugin would."""
+class _Plugins:
+    """Claims what GCC's plugin would, and what LLVM's would."""
 
-    def __init__(self, loaded: bool) -> None:
-        self.loaded = loaded
+    def __init__(self, command: LinkCommand) -> None:
+        self.command = command
+        # A driver that passes no plugin, as under -fno-lto, has fat objects linked as ordinary ones.
+        self.loaded = command.driver is None or command.has("plugin") or command.linker == "lld"
         self.files: dict[InputFile, IrFile] = {}
+        self.bitcode: dict[InputFile, BitcodeFile] = {}
 
     def claim(self, contents: Contents, elf: ElfFile | None) -> InputFile | None:
         file = read_ir_file(elf, contents.path, contents.offset) if elf is not None and self.loaded else None
         if file is None:
-            return None
+            return self._claim_llvm(contents, elf) if holds_llvm_ir(contents, elf) else None
         self.files[file.input] = file
+        return file.input
+
+    def _claim_llvm(self, contents: Contents, elf: ElfFile | None) -> InputFile | None:
+        from ldplugin.llvm.files import claim
+
+        file = claim(contents, elf, self.command)
+        if file is None:
+            return None
+        self.bitcode[file.input] = file
         return file.input
 
 
@@ -94,16 +113,25 @@ def read_line(line: Line) -> Resolver:
 
 def resolve_inputs(command: LinkCommand, linker: str | None = None) -> ResolvedLink:
     """Reads all that the command names, and resolves it by the rules of its linker, or of `linker`."""
-    # A driver that passes no plugin, as under -fno-lto, has fat objects linked as ordinary ones.
-    plugin = _GccPlugin(command.driver is None or command.has("plugin") or command.linker == "lld")
+    plugin = _Plugins(command)
     reader = Reader(plugin.claim)
     resolver = read_line(open_line(command, linker or command.linker, reader))
     resolver.finish()
-    ir_files = []
-    for file, answers in resolver.answers.items():
-        plugin.files[file].answers = answers
-        ir_files.append(plugin.files[file])
-    return ResolvedLink(resolver, ir_files, command.response_files + reader.paths)
+    ir_files = [plugin.files[file] for file in resolver.answers if file in plugin.files]
+    for ir_file in ir_files:
+        ir_file.answers = resolver.answers[ir_file.input]
+    resolved = ResolvedLink(resolver, ir_files, command.response_files + reader.paths)
+    resolved.objects = reader.objects
+    if plugin.bitcode:
+        resolved.bitcode_files = [plugin.bitcode[file] for file in resolver.answers if file in plugin.bitcode]
+        for bitcode in resolved.bitcode_files:
+            bitcode.answers = resolver.answers[bitcode.input]
+        from ldplugin.llvm.files import refusals
+
+        refused = refusals(command, [file.name for file in ir_files], resolved.bitcode_files)
+        resolved.diagnostics[:0] = refused
+        resolved.reached_plugin = resolver.reached_plugin and bool(resolver.answers) and not refused
+    return resolved
 
 
 def _unclaimed_ir(resolver: Resolver) -> list[Diagnostic]:

@@ -11,12 +11,13 @@ from ldplugin.inputs.archive import ArchiveFile, is_archive
 from ldplugin.inputs.elf import ELF_MAGIC, ET_DYN, ET_REL, ElfFile
 from ldplugin.inputs.elf_symbols import read_library, read_object
 from ldplugin.inputs.files import Contents
-from resolution.resolver.inputs import Archive, Deferred, FileKind, InputFile, Section
+from resolution.resolver.inputs import Archive, Deferred, FileKind, InputFile, Section, Site
 from resolution.symbols import SymbolKind
 
 # Offered each object, as a plugin's claim hook is. It returns the IR's symbols, or None to leave the file be.
 Claim = Callable[[Contents, ElfFile | None], InputFile | None]
 
+_LLVM_STARTS: Final = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b", b"; ModuleID")
 _FOREIGN: Final = {
     b"BC\xc0\xde": "LLVM bitcode",
     b"\xde\xc0\x17\x0b": "LLVM bitcode",
@@ -31,10 +32,23 @@ def _foreign_format(data: bytes) -> str | None:
     return next((name for magic, name in _FOREIGN.items() if data.startswith(magic)), None)
 
 
+def holds_llvm_ir(contents: Contents, elf: ElfFile | None) -> bool:
+    """Text IR is known by its suffix, or by the comment that LLVM starts it with."""
+    if elf is not None:
+        return bool(elf.sections_named(".llvm.lto"))
+    return contents.name.endswith((".ll", ".ll)")) or contents.read(0, 10).startswith(_LLVM_STARTS)
+
+
 def _read_sections(elf: ElfFile) -> list[Section]:
     from ldplugin.inputs.elf_sections import read_sections
 
     return read_sections(elf)
+
+
+def _read_sites(elf: ElfFile, name: str, with_lines: bool) -> list[Site]:
+    from ldplugin.ordinary.references import references_of
+
+    return references_of(elf).sites(name, with_lines)
 
 
 @final
@@ -48,6 +62,7 @@ class Reader:
         self._claim = claim
         self.in_link_order = in_link_order
         self.known_used = True  # whether the object now offered is sure to join the link
+        self.objects: dict[InputFile, ElfFile] = {}  # the ordinary ones
         self._files: dict[str, Contents] = {}
         self._archives: dict[str, ArchiveFile] = {}
         self._libraries: dict[str, InputFile] = {}
@@ -128,6 +143,8 @@ class Reader:
             return None
         file = read_object(elf)
         file.read_sections = partial(_read_sections, elf)
+        file.read_sites = partial(_read_sites, elf)
+        self.objects[file] = elf
         return file
 
     def archive_file(self, path: str) -> ArchiveFile:

@@ -6,8 +6,8 @@ from resolution.symbols import Resolution
 
 def resolution_counts(link: Link) -> dict[Resolution, int]:
     counts = [0] * len(Resolution)
-    for file in link.resolved.ir_files:
-        for answer in file.answers:
+    for answers in (link.resolved.preview or link.resolved.resolver).answers.values():
+        for answer in answers:
             counts[answer] += 1
     return {resolution: counts[resolution] for resolution in Resolution if counts[resolution]}
 
@@ -25,6 +25,12 @@ def counts_of(link: Link) -> dict[str, int]:
             "trees_merged": trees.merged_trees,
             "types_merged": trees.merged_types,
         }
+    if link.bitcode is not None and link.graph is not None:
+        from ldplugin.llvm.front_end import program_of
+
+        structs = program_of(link).structs
+        read = sum(len(struct.copies) for struct in structs)
+        counts |= {"structs_read": read, "structs_merged": read - len(structs)}
     if link.graph is not None:
         from ldplugin.report.graph_counts import graph_counts
 

@@ -28,7 +28,7 @@ _VERDICTS: Final = (
 def summarize(link: Link, written: list[str]) -> str:
     counts = counts_of(link)
     rows = [("read", _inputs(link, counts))]
-    if link.resolved.ir_files:
+    if link.resolved.resolver.answers or link.resolved.preview is not None:
         resolutions = resolution_counts(link)
         totals = [(sum(resolutions.get(kind, 0) for kind in kinds), verdict) for kinds, verdict in _VERDICTS]
         rows.append(("resolved", ", ".join(f"{total:,} {verdict}" for total, verdict in totals if total) or "nothing"))
@@ -42,6 +42,11 @@ def summarize(link: Link, written: list[str]) -> str:
             rows.append(
                 ("merged", f"{trees}, {counts['nodes_merged']:,} of {plural(counts['nodes_read'], 'symbol node')}")
             )
+        elif "structs_read" in counts:
+            structs = f"{counts['structs_merged']:,} of {plural(counts['structs_read'], 'named struct')}"
+            rows.append(
+                ("merged", f"{structs}, {counts['nodes_merged']:,} of {plural(counts['nodes_read'], 'symbol node')}")
+            )
         kept = f"{plural(counts['functions'], 'function')} and {plural(counts['variables'], 'variable')}"
         removed = f"removed {counts['definitions_removed']:,} that nothing uses"
         rows.append(("kept", f"{kept}, {counts['local_definitions']:,} of them local; {removed}"))
@@ -51,6 +56,8 @@ def summarize(link: Link, written: list[str]) -> str:
     if link.plan is not None:
         lines += ["", *_partition_table(link, link.plan.partitions), ""]
     lines += link.remarks
+    if link.resolved.preview is not None and link.graph is None:
+        lines.append("No input holds LTO bytecode, so these are the answers that LTO would get with -flto.")
     if written:
         lines.append(f"wrote {_abridged(written)}")
     return "\n".join(lines) + "\n"
@@ -60,6 +67,10 @@ def _inputs(link: Link, counts: dict[str, int]) -> str:
     parts = [plural(counts[key], noun, nouns) for key, noun, nouns in _FILE_KINDS if counts[key]]
     if link.program is not None:
         parts[0] += f" (GCC {link.program.release.major})"
+    elif link.bitcode is not None:
+        from ldplugin.llvm.front_end import program_of
+
+        parts[0] += f" (LLVM {program_of(link).major or 'text'})"
     members = counts["archive_members"]
     return (", ".join(parts) or "nothing") + (f"; {members:,} of these from archives" if members else "")
 
@@ -85,7 +96,7 @@ def _partition_table(link: Link, partitions: "list[Partition]") -> list[str]:
 
 
 def _abridged(paths: list[str]) -> str:
-    ltrans = [path for path in paths if path.endswith(".o") and ".ltrans" in path]
+    ltrans = [path for path in paths if path.endswith((".o", ".symbols")) and ".ltrans" in path]
     if len(ltrans) <= 2:
         return ", ".join(paths)
     hidden = set(ltrans[1:])

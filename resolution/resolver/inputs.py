@@ -62,6 +62,14 @@ class Section(NamedTuple):
     retained: bool  # kept although nothing refers to it
 
 
+class Site(NamedTuple):
+    """Where an ordinary object refers to a symbol."""
+
+    section: str
+    user: str  # the function or variable, if the place is inside one
+    line: str  # `file:line`, if it was asked for and there is debug information
+
+
 @final
 class InputFile:
     """An object, archive member or shared library, reduced to its global symbols."""
@@ -76,6 +84,7 @@ class InputFile:
         self.get_symbols_v3 = True
         # Few links need relocations, so they are read on demand.
         self.read_sections: Callable[[], list[Section]] | None = None
+        self.read_sites: Callable[[str, bool], list[Site]] | None = None
         self._sections: list[Section] | None = None
         self._used: set[str] | None = None
 
@@ -105,6 +114,10 @@ class InputFile:
                 uses = [symbol.name for symbol in self.symbols if symbol.is_reference]
                 self._sections = [Section(".text", defines, uses, [], "", True, False)]
         return self._sections
+
+    def sites(self, name: str, with_lines: bool = True) -> list[Site]:
+        """For explanations: lines are slow to find."""
+        return [] if self.read_sites is None else self.read_sites(name, with_lines)
 
     def uses(self, name: str) -> bool:
         if self._used is None:

@@ -30,6 +30,12 @@ def placed_sections(resolver: Resolver, file: InputFile) -> dict[int, Section]:
 
 def collect_garbage(resolver: Resolver, used_by_ir: Iterable[str]) -> dict[InputFile, list[Section]]:
     """The sections that `--gc-sections` keeps."""
+    live = live_sections(resolver, used_by_ir)
+    return {file: [file.sections()[position] for position in sorted(kept)] for file, kept in live.items()}
+
+
+def live_sections(resolver: Resolver, used_by_ir: Iterable[str]) -> dict[InputFile, set[int]]:
+    """The same, by position."""
     placed = {file: placed_sections(resolver, file) for file in resolver.files if file.kind is FileKind.REGULAR}
     homes: dict[str, list[tuple[InputFile, int]]] = {}
     pending: list[tuple[InputFile, int]] = []
@@ -44,12 +50,12 @@ def collect_garbage(resolver: Resolver, used_by_ir: Iterable[str]) -> dict[Input
     for name in [*_roots(resolver), *map(resolver.table.target, used_by_ir)]:
         pending += homes.pop(name, [])
 
-    live: dict[InputFile, list[Section]] = {file: [] for file in placed}
+    live: dict[InputFile, set[int]] = {file: set() for file in placed}
     while pending:
         file, position = pending.pop()
         reached = placed[file].pop(position, None)
         if reached is not None:
-            live[file].append(reached)
+            live[file].add(position)
             pending += [(file, needed) for needed in reached.needs]
             for name in reached.uses:
                 pending += homes.pop(resolver.table.target(name), [])
@@ -65,6 +71,13 @@ def _roots(resolver: Resolver) -> list[str]:
         if winner is None or winner.file.kind is not FileKind.REGULAR:
             continue
         asked_for = symbol.demand is not None or symbol.used_by_assignment is not None
+        # A library that defines the symbol too is made to use this definition.
+        in_library = not symbol.hidden and any(mention.file.kind is FileKind.SHARED for mention in symbol.mentions)
+        if in_library and resolver.options.executable:
+            asked_for = (
+                asked_for
+                or resolver.options.version_script.is_global(symbol.name, resolver.options.demangle) is not False
+            )
         if asked_for or (exports and resolver.policy.export(symbol, winner) not in private):
             roots.append(symbol.name)
     return roots

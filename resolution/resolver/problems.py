@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple, final
+from typing import Final, NamedTuple, final
 
 from resolution.diagnostics import Diagnostic, Severity
 from resolution.resolver.assignments import operands
@@ -13,10 +13,14 @@ from resolution.resolver.members import Obstacle, Omission, omissions
 from resolution.resolver.records import Rule, Symbol
 from resolution.symbols import OutputKind, SymbolKind, Visibility
 
+# Reading a file's line table takes longer than a whole link, and a missing library can leave every file wanting.
+_FILES_WITH_LINES: Final = 4
+
 
 class User(NamedTuple):
     file: str
     symbol: str = ""  # the function or variable that holds the reference, if known
+    line: str = ""
 
 
 @final
@@ -33,6 +37,7 @@ class Problems:
         self.diagnostics: list[Diagnostic] = []
         self.doubtful: list[Symbol] = []
         self.imported: list[str] = []  # undefined, and allowed to be
+        self._with_lines: set[InputFile] = set()
         self._omissions: list[Omission] | None = None
         self._kept: dict[InputFile, list[Section]] | None = None
         for archive in resolver.loader.unindexed:
@@ -49,7 +54,7 @@ class Problems:
         self._kept = None
         from_ir: dict[str, list[User]] = {}
         for name, users in live_users.items():
-            from_ir.setdefault(self.resolver.table.target(name), []).extend(User(*user) for user in users)
+            from_ir.setdefault(self.resolver.table.target(name), []).extend(User(file, user) for file, user in users)
         found = []
         for symbol in self.doubtful:
             all_users = from_ir.get(symbol.name, []) + self._other_users(symbol, list(live_users))
@@ -128,10 +133,21 @@ class Problems:
                     users.append(User(file.name))
             # One strong reference anywhere makes the weak ones errors too.
             elif file.kind is FileKind.REGULAR and mention.is_reference and not self._may_stay_undefined(symbol):
-                for section in self._output_sections(file, used_by_ir):
-                    if section.allocated and mention.name in section.uses:
-                        users.append(User(file.name, section.defines[0] if len(section.defines) == 1 else ""))
+                users += self._users_in(file, mention.name, self._output_sections(file, used_by_ir))
         return users
+
+    def _users_in(self, file: InputFile, name: str, sections: list[Section]) -> list[User]:
+        using = [section for section in sections if section.allocated and name in section.uses]
+        if not using or file.read_sites is None:
+            return [User(file.name, section.defines[0] if len(section.defines) == 1 else "") for section in using]
+        if len(self._with_lines) < _FILES_WITH_LINES:
+            self._with_lines.add(file)
+        names = {section.name for section in using}
+        first: dict[str, User] = {}
+        for site in file.sites(name, file in self._with_lines):
+            if site.section in names:
+                first.setdefault(site.user, User(file.name, site.user, site.line))
+        return list(first.values()) or [User(file.name)]
 
     def _output_sections(self, file: InputFile, used_by_ir: list[str]) -> list[Section]:
         if not self.options.gc_sections:
@@ -151,12 +167,16 @@ class Problems:
     def _undefined(self, symbol: Symbol, users: list[User]) -> Diagnostic:
         demangle = self.options.demangle
         users = list(dict.fromkeys(users))
-        parties = ", ".join(f"'{demangle(user.symbol)}' in {user.file}" if user.symbol else user.file for user in users)
+        parties = ", ".join(self._describe(user) for user in users)
         hints = self._hints(symbol)
         message = "; ".join([f"undefined symbol '{demangle(symbol.name)}': needed by {parties}", *hints.values()])
         severity = Severity.WARNING if self.options.warn_unresolved else Severity.ERROR
         files = tuple(dict.fromkeys([*(user.file for user in users), *hints]))
         return Diagnostic("undefined-symbol", severity, message, (symbol.name,), files)
+
+    def _describe(self, user: User) -> str:
+        party = f"'{self.options.demangle(user.symbol)}' in {user.file}" if user.symbol else user.file
+        return f"{party} at {user.line}" if user.line else party
 
     def _hints(self, symbol: Symbol) -> dict[str, str]:
         """By file, the definitions on the line that the linker passed over."""

@@ -1,0 +1,1 @@
+"""LLVM bitcode and text IR."""

@@ -1,0 +1,1 @@
+"""Ordinary ELF objects, as a preview of what LTO would see."""

@@ -1,0 +1,1 @@
+"""LLVM IR as data, and the decisions that LLVM makes about it at link time."""
