@@ -250,7 +250,11 @@ class Index:
             for mention, answer in zip(file.symbols, answers, strict=True)
         }
         self._declared = {(mention.file.name, mention.name) for mention in self.answers}
-        nodes = [node for node in link.graph.table.every_node if node.prevailing is None] if link.graph else []
+        nodes = (
+            [node for node in link.graph.table.every_node if node.prevailing is node.clone_of is None]
+            if link.graph
+            else []
+        )
         # The node that stands for a symbol is its live definition, if there is one.
         for node in sorted(nodes, key=lambda node: (node.fate is not None, not node.is_real_symbol(), node.external)):
             key = self._key(node)
@@ -275,6 +279,7 @@ class Index:
         return node.name if is_global else (node.unit, node.name)
 
     def of_node(self, node: Node) -> Symbol:
+        node = node.original()
         while node.prevailing is not None:
             node = node.prevailing
         return self._by_key[self._key(node)]

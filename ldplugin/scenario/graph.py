@@ -16,7 +16,7 @@ from ldplugin.scenario.model import (
 from ldplugin.scenario.validation import ScenarioError
 from ldplugin.settings import wpa_options
 from resolution import callgraph
-from resolution.callgraph import ADDRESS, ALIAS, LOAD, STORE, Node, SymbolTable
+from resolution.callgraph import ADDRESS, ALIAS, LOAD, STORE, Edge, Node, SymbolTable
 from resolution.graph import Graph
 from resolution.ipa.passes import analyze_whole_program
 from resolution.ipa.prevailing import choose_prevailing, merge_symbols
@@ -126,7 +126,8 @@ class _Builder:
     def _add_function_uses(self, node: Node, symbol: Function) -> None:
         for statement, site in enumerate(symbol.calls, 1):
             call = Call(site) if isinstance(site, str) else site
-            edge = node.call(self._target(node, call.to, True))
+            edge = Edge(node, self._target(node, call.to, True))
+            node.callees.append(edge)  # merging the symbols gives the callee its side
             edge.statement, edge.count = statement, round(call.frequency * RUNS)
         for names, use in ((symbol.reads, LOAD), (symbol.writes, STORE)):
             for name in names:

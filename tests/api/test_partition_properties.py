@@ -35,6 +35,7 @@ def test_every_partitioner_obeys_the_rules(capfd, program, params):
     first = link(program, params=params)
     assert not first.failed, first
     nodes = first.internals.graph.table.nodes
+    assert sum(len(node.callers) for node in nodes) == sum(len(node.callees) for node in nodes)
     defined = sorted((node.name, node.unit) for node in nodes if node.definition and not node.external)
     for partitioner in [*ALGORITHMS, at_random]:
         result = first.what_if(partitioner)

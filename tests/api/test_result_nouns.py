@@ -47,6 +47,16 @@ def test_nouns(ltolink, objects):
         result.symbol("mian")
 
 
+def test_an_inlined_function(ltolink):
+    need("gcc")
+    a = ltolink.compile("a.c", "int f(int); int main(int n, char **v) { return f(n); }", "-O2")
+    b = ltolink.compile("b.c", '#include <stdio.h>\nint f(int n) { return printf("%d", n); }', "-O2")
+    result = ltolink.link(a, b)
+    f, main = result.symbol("f"), result.symbol("main")
+    assert (f.partition, f.inlined_into, main.callees) == (None, [main], [result.symbol("printf")])
+    assert repr(f) == "<function f from b.o: PREVAILING_DEF_IRONLY, inlined>"
+
+
 def test_what_ifs_leave_each_other_alone(ltolink, objects):
     result = ltolink.link(*objects, partition="max")
     files = [path.read_bytes() for path in result.write()]
