@@ -131,7 +131,7 @@ class Node:
         self.pure = False  # `const` is `readonly`, and `noreturn` is `volatile`
         self.artificial = False
         self.final = False
-        self.is_method = False  # these two are known only of virtual functions
+        self.is_method = False  # these two are known only of the functions in vtables
         self.in_anonymous_class = False
         self.cxx_destructor = False
         self.cxx_structor = False

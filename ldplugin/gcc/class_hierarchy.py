@@ -8,10 +8,9 @@ from ldplugin.gcc import shapes
 from ldplugin.gcc.node_format import streamed
 from ldplugin.gcc.node_reader import NodeReader
 from ldplugin.gcc.scalars import Scalars
-from ldplugin.gcc.stream import MalformedError
 from ldplugin.gcc.tree_merge import TreeMerger
 from ldplugin.gcc.tree_reader import TreeReader
-from ldplugin.gcc.trees import FLAGS, NULL_TREE
+from ldplugin.gcc.trees import CODE, FLAGS, NULL_TREE
 from ldplugin.gcc.unit import Reading, SectionReader, split_function
 from resolution.callgraph import INITIALIZER_IN_BODY, Node
 from resolution.ipa.devirt.classes import ClassType, Member, Subobject
@@ -39,16 +38,17 @@ class ClassReader:
         self._definitions: Final[dict[int, int]] = {}  # of polymorphic classes: the first tree of each name
         self._vtables: Final[dict[str, Node]] = {}
         self._depth: i64 = 0
+        self.gave_up = False  # on types nested too deeply to follow; the hierarchy is then not to be used
 
     def read_hierarchy(self) -> Hierarchy | None:
         """None if the program has no polymorphic class."""
         trees = self._trees
         for node in self._nodes.table.nodes:
-            if node.virtual and node.prevailing is None:
-                self._describe_virtual(node)
+            if node.virtual and not node.is_function and node.prevailing is None and (node.public or node.external):
+                self._vtables[node.name] = node
         binfo_code: i64 = trees.release.code_of["tree_binfo"]
         for tree in range(trees.preloaded + 1, trees.count):
-            if trees.get(tree, 0) == binfo_code:
+            if trees.get(tree, CODE) == binfo_code:
                 record = self._scalars.main_variant(trees.reference(tree, shapes.TREE_TYPE))
                 if self._binfo(record) == tree:
                     self._definitions.setdefault(self._identity(record), record)
@@ -56,16 +56,15 @@ class ClassReader:
             class_type = self.class_of(definition)
             for base in class_type.layout.bases if class_type.layout is not None else []:
                 base.type.derived.append(class_type)
-        known = self._definitions and self._scalars.is_usual_machine
-        return Hierarchy(self._read_vtable, self._scalars.pointer_bits // _BITS_PER_BYTE) if known else None
+        return Hierarchy(self._read_vtable, self._scalars.pointer_bits // _BITS_PER_BYTE) if self._definitions else None
 
-    def _describe_virtual(self, node: Node) -> None:
-        if node.is_function:
-            owner = self._trees.reference(node.decl_uid, shapes.DECL_CONTEXT)
-            node.is_method = self._trees.code_name(node.signature) == "method_type"
+    def _describe_method(self, node: Node) -> None:
+        """The last reference of a method's type is its class."""
+        trees = self._trees
+        node.is_method = trees.code_name(node.signature) == "method_type"
+        if node.is_method:
+            owner = trees.reference(node.signature, trees.reference_count(node.signature) - 1)
             node.in_anonymous_class = self._is_anonymous(self._scalars.main_variant(owner))
-        elif node.public or node.external:
-            self._vtables[node.name] = node
 
     def _binfo(self, record: i64) -> i64:
         """Of a polymorphic class."""
@@ -105,14 +104,15 @@ class ClassReader:
             self._by_tree[tree] = found
         return found
 
-    def _nest(self, step: i64) -> None:
-        self._depth += step
-        if self._depth > _MAX_NESTING:
-            raise MalformedError("a type contains itself")
+    def _descend(self) -> bool:
+        self._depth += 1
+        self.gave_up = self.gave_up or self._depth > _MAX_NESTING
+        return not self.gave_up
 
     def _describe(self, class_type: ClassType, record: i64) -> None:
         trees, scalars = self._trees, self._scalars
-        self._nest(1)
+        if not self._descend():
+            return
         if trees.code_name(record) == "array_type":
             element = self.class_of(trees.reference(record, shapes.TREE_TYPE))
             class_type.element = element if element.holds_vtable_pointer() else None
@@ -127,7 +127,7 @@ class ClassReader:
             scope = trees.reference(trees.reference(record, shapes.TYPE_NAME), shapes.DECL_CONTEXT)
             is_local = trees.kind(scope) == shapes.FUNCTION_DECL
             class_type.is_closed = class_type.is_final or class_type.is_anonymous or is_local
-        self._nest(-1)
+        self._depth -= 1
 
     def _add_member(self, class_type: ClassType, field: i64) -> None:
         trees, scalars = self._trees, self._scalars
@@ -146,9 +146,10 @@ class ClassReader:
     def _subobject(self, class_type: ClassType, binfo: i64) -> Subobject:
         """After its type, a binfo has its bases, a null, its offset and the address that its vtable pointer holds."""
         trees, scalars = self._trees, self._scalars
-        self._nest(1)
         count = trees.reference_count(binfo)
         part = Subobject(class_type, scalars.size_of(binfo, count - 2))
+        if not self._descend():
+            return part
         address = self._vtable_address(binfo)
         if address:
             decl, offset = scalars.split_address(address)
@@ -162,7 +163,7 @@ class ClassReader:
             base_type = self.class_of(trees.reference(base, shapes.TREE_TYPE))
             if base_type.layout is not None:
                 part.bases.append(self._subobject(base_type, base))
-        self._nest(-1)
+        self._depth -= 1
         return part
 
     def _read_vtable(self, vtable: Node) -> list[Node | None] | None:
@@ -186,5 +187,8 @@ class ClassReader:
             function = self._scalars.node_of(decl) if trees.kind(decl) == shapes.FUNCTION_DECL else None
             if function is None and trees.kind(decl) == shapes.FUNCTION_DECL:
                 return None
+            if function is not None:
+                self._describe_method(function)
+                self._describe_method(function.ultimate_alias_target())  # a destructor's may not be virtual itself
             slots.append(function)
         return slots

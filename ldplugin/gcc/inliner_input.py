@@ -33,8 +33,6 @@ def read_inliner_input(units: list[Unit], merger: TreeMerger, nodes: NodeReader,
     if classes is not None:
         with Reading(units[0], "decls"):
             table.hierarchy = classes.read_hierarchy()
-    if classes is not None and not scalars.is_usual_machine:
-        table.depart("devirtualisation on this target")
     jump_functions, summaries = JumpFunctionReader(scalars, classes), SummaryReader(scalars, table.predicates)
     for unit in units:
         if "jmpfuncs" in unit.summaries:
@@ -44,6 +42,12 @@ def read_inliner_input(units: list[Unit], merger: TreeMerger, nodes: NodeReader,
             summaries.read(unit, _open(reading, merger, sections))
             _complete(unit, scalars)
     jump_functions.finish()
+    if not scalars.is_usual_machine:
+        table.depart("devirtualisation and tests of constant arguments, on this target")
+        table.hierarchy = None
+    elif classes is not None and classes.gave_up:
+        table.depart("devirtualisation, with types nested this deeply")
+        table.hierarchy = None
 
 
 def _open(reading: Reading, merger: TreeMerger, sections: SectionReader) -> TreeReader:

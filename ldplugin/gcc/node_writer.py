@@ -32,7 +32,6 @@ class NodeWriter:
         release = program.release
         self._release: Final = release
         self._profile: Final = program.profile
-        self._promotion: Final = plan.promotion
         self._function_bits: Final = NodeBits(release.function_node)
         self._variable_bits: Final = NodeBits(release.variable_node)
         self._uninitialized_count: Final[i64] = release.uninitialized_count
@@ -49,6 +48,9 @@ class NodeWriter:
         for partition in plan.partitions:
             for node in partition.boundary:
                 self._in_a_boundary[node.uid] = 1
+        self._promoted: Final = vec[u8]([0] * count)
+        for node in plan.promotion.promoted:
+            self._promoted[node.uid] = 1
         self.encoder: list[Node] = []
 
     def start_file(self, partition: Partition) -> None:
@@ -142,7 +144,7 @@ class NodeWriter:
             flags, bits.calls_comdat_local, node.same_comdat_group is not None and calls_comdat_local(node)
         )
         out.uhwi(with_field(flags, bits.resolution, self._resolution(node)))
-        out.cstring(encode_name(node.section))
+        _write_text(out, node.section)
         out.hwi(0 if origin is None else origin.profile_id)
         out.hwi(max(node.unit, 0))
         if original.static_constructor:
@@ -164,7 +166,7 @@ class NodeWriter:
         flags = with_flag(flags, bits.writeonly, node.writeonly)
         out.uhwi(with_field(flags, bits.tls_model, node.tls_model))
         self._write_comdat_group(out, node)
-        out.cstring(encode_name(node.section))
+        _write_text(out, node.section)
         out.uhwi(self._resolution(node))
 
     def _common_flags(self, node: Node, bits: NodeBits, flags: i64) -> i64:
@@ -181,7 +183,7 @@ class NodeWriter:
         flags = with_flag(flags, bits.weakref, node.weakref)
         if not node.section:
             flags &= ~bits.implicit_section
-        if node in self._promotion.promoted:
+        if self._promoted[node.uid]:
             flags &= ~bits.semantic_interposition
         if node.analyzed and partitioning_class(node) == PARTITIONED:
             flags = with_flag(flags, bits.used_from_other_partition, self._in_a_boundary[node.uid] != 0)
@@ -189,10 +191,10 @@ class NodeWriter:
         return flags
 
     def _resolution(self, node: Node) -> i64:
-        return int(Resolution.PREVAILING_DEF_IRONLY if node in self._promotion.promoted else node.resolution)
+        return int(Resolution.PREVAILING_DEF_IRONLY if self._promoted[node.uid] else node.resolution)
 
     def _write_comdat_group(self, out: OutputStream, node: Node) -> None:
-        out.cstring(encode_name(node.comdat_group))
+        _write_text(out, node.comdat_group)
         if node.comdat_group:
             ring = [member for member in node.same_comdat_group or [] if self._index(member) != NO_NODE]
             out.hwi(self._index(ring[(ring.index(node) + 1) % len(ring)]) if len(ring) > 1 else NO_NODE)
@@ -220,3 +222,7 @@ class NodeWriter:
                 with_field(edge.indirect_flags, bits.speculative_targets, guesses), self._release.indirect_edge_flags
             )
         out.close_bitpack()
+
+
+def _write_text(out: OutputStream, text: str) -> None:
+    out.cstring(encode_name(text) if text else b"")

@@ -63,7 +63,7 @@ class Frequencies:
             return False
         most: i64 = UNLIKELY_EXECUTED
         at_startup = at_exit = True
-        for name in node.with_aliases() if node.referring else [node]:
+        for name in node.with_aliases():
             for edge in name.callers:
                 caller = edge.caller
                 if caller is not node:

@@ -23,7 +23,8 @@ def analyze_whole_program(table: SymbolTable, options: WpaOptions) -> None:
         Frequencies(table, options).propagate_fully()
         if guess_targets(table, options):
             remove_unreachable(table, options)
-        remove_unreachable(table, options)
+        if table.hierarchy is not None:  # each vtable that goes may leave a virtual call with fewer targets
+            remove_unreachable(table, options)
 
     merge_constructors(table)
     if table.has_summaries:

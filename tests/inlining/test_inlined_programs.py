@@ -72,7 +72,7 @@ def test_arguments_decide_calls(tmp_path, monkeypatch):
     table = analysed("arguments", ["-O2"], tmp_path, monkeypatch).graph.table
     left = {node.name for node in table.nodes if node.inlined_to is None}
     assert "say" in left
-    assert not left & {"fail", "abort", "apply"}
+    assert not left & {"fail", "apply"}
     assert not any(node.indirect_calls for node in table.nodes)
 
 

@@ -180,11 +180,11 @@ class _Search:
             return
         if not can_refer_to(method, vtable) or not (method.public or method.external or _is_emitted(node)):
             found.complete = found.complete and method.in_anonymous_class
-        elif not node.is_method:  # calling a pure virtual function is undefined, so any other target is preferred
+        elif not method.is_method:  # calling a pure virtual function is undefined, so any other target is preferred
             if not found.functions:
                 found.functions.append(node)
         elif node not in found.functions:
-            if len(found.functions) == 1 and not found.functions[0].is_method:
+            if len(found.functions) == 1 and found.functions[0].name == _PURE_VIRTUAL:
                 found.functions.clear()
             found.functions.append(node)
 

@@ -61,6 +61,8 @@ class Growth:
                     recursive = True
                 else:
                     growth += self._estimator.growth(edge)
+                    if not node.summary.inlinable:  # the answer is not used, but the table of its calls now exists
+                        return growth
         if recursive:
             return max(growth, node.size)
         return growth if needed else growth - _saving(node)

@@ -49,7 +49,7 @@ class Heuristics:
         self._estimator: Final = estimator
         self._frequencies: Final = estimator.frequencies
         self._legality: Final = legality
-        self._growth: Final = Growth(estimator)
+        self.growth: Final = Growth(estimator)
 
     def is_candidate(self, edge: Edge) -> bool:
         return self._legality.is_possible(edge) and self.is_small(edge) and self._legality.fits(edge)
@@ -97,7 +97,7 @@ class Heuristics:
             verdict = verdicts.UNLIKELY_CALL
         else:
             return _WANTED
-        grows = growth >= size_limit(caller, True, 0) or self._growth.is_positive(callee, edge, growth)
+        grows = growth >= size_limit(caller, True, 0) or self.growth.is_positive(callee, edge, growth)
         return verdict if grows else _WANTED
 
     def _is_too_large(self, edge: Edge, declared: bool, growth: i64) -> bool:

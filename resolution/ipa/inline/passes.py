@@ -4,7 +4,6 @@ from resolution.callgraph import Edge, Fate, Node, SymbolTable
 from resolution.ipa.calls import first_verdict, is_recursive
 from resolution.ipa.frequencies import callers_first
 from resolution.ipa.inline import verdicts
-from resolution.ipa.inline.growth import Growth
 from resolution.ipa.inline.legality import refuse
 from resolution.ipa.inline.small_functions import SmallFunctions
 from resolution.ipa.inline.summary import NO_SUMMARY
@@ -73,6 +72,8 @@ def _flatten(inliner: Inliner, node: Node, enclosing: set[Node]) -> None:
 
 
 def _drop_useless_guesses(inliner: Inliner, node: Node) -> None:
+    if not node.indirect_calls:
+        return
     for edge in reversed(node.callees):
         if edge.speculative and not edge.inlined and not inliner.heuristics.is_useful_guess(edge, False):
             inliner.editor.drop_guess(edge)
@@ -80,7 +81,7 @@ def _drop_useless_guesses(inliner: Inliner, node: Node) -> None:
 
 
 def _vanishes_if_inlined(inliner: Inliner, node: Node, cold_too: bool) -> bool:
-    if not node.summary.inlinable or Growth(inliner.estimator).is_positive(node, None, 0):
+    if not node.summary.inlinable or inliner.heuristics.growth.is_positive(node, None, 0):
         return False
     wanted = False
     for name in node.summary.names:
@@ -118,4 +119,4 @@ def _inline_everywhere(inliner: Inliner, node: Node) -> None:
             inliner.inline(edge, False)
             calls_left -= 1
         for outer in changed:
-            inliner.estimator.update(outer)
+            inliner.estimator.update(outer, False)

@@ -10,7 +10,7 @@ from mypy_extensions import i64
 from resolution.callgraph import Edge, Node
 from resolution.ipa.calls import is_recursive
 from resolution.ipa.inline import function_options, verdicts
-from resolution.ipa.inline.growth import Growth, counts_as_program
+from resolution.ipa.inline.growth import counts_as_program
 from resolution.ipa.inline.heuristics import is_wrapper_sized
 from resolution.ipa.inline.legality import refuse
 from resolution.ipa.inline.queue import CallQueue
@@ -55,12 +55,11 @@ class SmallFunctions:
 
     def _survey(self, functions: list[Node]) -> None:
         inliner = self._inliner
-        growth = Growth(inliner.estimator)
         inliner.program_size = 0
         for node in functions:
             summary = node.summary
             inliner.program_size += node.size if counts_as_program(node) else 0
-            summary.growth = growth.of_program(node)
+            summary.growth = self._heuristics.growth.of_program(node)
             summary.has_one_caller = sum([len(name.callers) for name in summary.names]) == 1
         self._least_size = inliner.program_size
         mark_cycles(inliner, functions)

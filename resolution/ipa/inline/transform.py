@@ -55,8 +55,10 @@ class Inliner:
                 self.editor.drop_guess(call)
                 calls_changed = True
         outer.summary.known_truths = -1
+        if calls_changed:
+            outer.summary.calls = None
         if sums_up:
-            self.estimator.update(outer, calls_changed)
+            self.estimator.update(outer, False)
         else:
             outer.size += growth
         if counts_as_program(outer):
