@@ -191,7 +191,8 @@ class NodeWriter:
         return flags
 
     def _resolution(self, node: Node) -> i64:
-        return int(Resolution.PREVAILING_DEF_IRONLY if self._promoted[node.uid] else node.resolution)
+        settled = self._promoted[node.uid] != 0 and not node.transparent_alias
+        return int(Resolution.PREVAILING_DEF_IRONLY if settled else node.resolution)
 
     def _write_comdat_group(self, out: OutputStream, node: Node) -> None:
         _write_text(out, node.comdat_group)
