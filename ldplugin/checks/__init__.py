@@ -5,22 +5,29 @@ from typing import Final
 from ldplugin.errors import UsageError
 from ldplugin.result import Link
 
-_ALL: Final = (
-    "alias-cycle archive-index archive-no-index archive-order asm-definition asm-reference asm-version common-shrunk "
-    "dead-reference dominant-partition duplicate-symbol export-dropped hidden-definition kind-mismatch "
-    "label-table-split late-call library-needs-local linker-dependent linker-use-removed loser-inlined "
-    "mixed-relocatable odr-violation plugin-needed script-names-object serial-build tls-mismatch type-mismatch "
-    "undefined-symbol unreadable-ir version-mismatch weak-reference wrap-bypassed"
+_OF_CHECKS: Final = (
+    "alias-cycle and another archive-index archive-no-index archive-order are asm-definition asm-reference "
+    "asm-version cause common-shrunk dead-reference diagnostics, disabled dominant-partition drops duplicate-symbol "
+    "export-dropped hidden-definition kind-mismatch label-table-split late-call library-needs-local link's "
+    "linker-dependent linker-use-removed loser-inlined mixed-ir mixed-relocatable names."
+    " odr-violation one or "
+    "plugin-needed script-names-object serial-build struct-mismatch that the those tls-mismatch to type-mismatch "
+    "undefined-symbol unreadable-ir version-mismatch weak-reference whose wrap-bypassed"
+    "Adds"
 )
-CODES: Final = frozenset(_ALL.split())
-# What the real tools said, which is no check of ours.
-TOOL_CODES: Final = frozenset(["link-failed", "ltrans-failed", "tool-output", "wpa-failed"])
+# What a compiler, linker or plugin that really ran said or did.
+_OF_TOOLS: Final = (
+    "link-failed ltrans-failed plugin-api-level plugin-crashed plugin-exited plugin-failed plugin-fatal plugin-leak "
+    "plugin-message plugin-override plugin-protocol plugin-timeout tool-output wpa-failed"
+)
+CODES: Final = frozenset(_OF_CHECKS.split())
+TOOL_CODES: Final = frozenset(_OF_TOOLS.split())
 
 
 def check_codes(disabled: frozenset[str]) -> None:
     for code in sorted(disabled - CODES):
         if code in TOOL_CODES:
-            raise UsageError(f"cannot disable '{code}': it passes on what GCC or the linker said")
+            raise UsageError(f"cannot disable '{code}': it passes on what a compiler, linker or plugin did")
         raise UsageError(f"unknown check '{code}'; choose among {', '.join(sorted(CODES))}")
 
 

@@ -21,6 +21,7 @@ _STOPPING: Final = (
     "archive-no-index",
     "duplicate-symbol",
     "kind-mismatch",
+    "mixed-ir",
     "tls-mismatch",
     "version-mismatch",
 )
@@ -30,10 +31,12 @@ _CLASHES: Final = ("kind-mismatch", "tls-mismatch")
 def diagnose(link: Link, disabled: frozenset[str]) -> list[Diagnostic]:
     subject = _subject(link)
     check_archives(subject)
-    if link.bitcode is None:  # LLVM reads asm, and is told of --wrap and of the runtime's routines
+    if (
+        link.bitcode is None and link.resolved.preview is None
+    ):  # LLVM reads asm, and is told of --wrap and of the runtime's routines
         _check_gcc(subject, link, disabled)
     check_contests(subject)
-    if link.partitioning is not None and link.bitcode is None:
+    if link.partitioning is not None and link.bitcode is None and link.resolved.preview is None:
         check_balance(subject, link.partitioning.parameters.min_size, _is_serial(link))
 
     has_cause = {name for name, code in subject.explained.items() if code not in disabled}

@@ -10,10 +10,11 @@ from typing import Final, NamedTuple
 
 from ldplugin.checks.sources import source_of
 from ldplugin.demangle import demangle
-from ldplugin.report.reasons import _trace as trace_symbol
+from ldplugin.report.inlining import explain_inlining
+from ldplugin.report.reasons import _trace
 from ldplugin.report.text import plural, some
 from ldplugin.result import Link
-from resolution.callgraph import ADDRESS, ALIAS, LOAD, STORE, Node
+from resolution.callgraph import ADDRESS, ALIAS, LOAD, STORE, Fate, Node
 from resolution.diagnostics import Diagnostic
 from resolution.resolver.inputs import FileKind
 from resolution.resolver.members import Omission, omissions
@@ -48,6 +49,7 @@ class Explainer:
         self.link = link
         self.spell = spell
         self.resolver = link.resolved.resolver
+        self.size_unit = "instruction" if link.resolved.preview is None else "byte"  # machine code has real sizes
         self.homes: dict[Node, list[int]] = {}
         for partition in link.plan.partitions if link.plan else []:
             for node in partition.members:
@@ -93,16 +95,19 @@ class Explainer:
         spellings = [(entry, demangle(entry.name)) for entry in self.entries]
         last_word = query.partition("(")[0].partition("<")[0].rpartition(":")[2]
         found = [entry for entry, text in spellings if last_word in text and _is_called(text, query)]
-        return found or [
+        found = found or [
             entry for entry, text in spellings if fnmatchcase(text, query) or fnmatchcase(entry.name, query)
         ]
+        return [entry for entry in found if self.is_named_by_object(entry)] or found
+
+    def is_named_by_object(self, entry: Entry) -> bool:
+        """Unlike the thousands of symbols that only a shared library has."""
+        return entry.node is not None or self.resolver.symbols[entry.name].named_by_object
 
     def answer(self, query: str) -> str:
         found = self.find(query)
         if not found:
             return f"{query}: {self._absence(query)}\n"
-        # What the objects name comes before the thousands of symbols that only a library has.
-        found.sort(key=lambda entry: entry.node is None)
         texts = [self.explain(entry) for entry in found[:_MATCHES_EXPLAINED]]
         if len(found) > len(texts):
             texts.append(f"and {len(found) - len(texts):,} more match {query}\n")
@@ -132,10 +137,18 @@ class Explainer:
         return "".join([f"{title}\n", *(f"  {label:<{_LABEL_WIDTH}} {text}\n" for label, text in rows)])
 
     def is_defined(self, node: Node) -> bool:
-        return node.definition and not node.external
+        return (node.definition or node.fate is Fate.INLINED) and not node.external
+
+    @cached_property
+    def _as_read(self) -> dict[tuple[str, int], Node]:
+        """Under --wpa=gcc, our own nodes, which alone know their place in the source."""
+        graph, program = self.link.graph, self.link.program
+        if graph is None or program is None or graph.table is program.table:
+            return {}
+        return {(node.name, node.unit): node for node in program.table.every_node if node.clone_of is None}
 
     def _definition(self, node: Node) -> list[Row]:
-        source = source_of(self.link, node)
+        source = source_of(self.link, self._as_read.get((node.name, node.unit), node))
         place = self.file_of(node) + (f" at {source}" if source else "")
         if not self.is_defined(node):
             return [("declared", f"in {place}")]
@@ -155,7 +168,7 @@ class Explainer:
         return [*rows, ("extracted", pull)] if pull else rows
 
     def _trace(self, name: str) -> list[str]:
-        first, *rest = trace_symbol(self.resolver, self.resolver.symbols[name], self._omissions.get(name, []))
+        first, *rest = _trace(self.resolver, self.resolver.symbols[name], self._omissions.get(name, []))
         title = name if demangle(name) == name else f"{demangle(name)} [{name}]"
         return [first.removeprefix(f"{title}: "), *rest]
 
@@ -177,9 +190,10 @@ class Explainer:
 
     def _fate(self, node: Node) -> list[Row]:
         if node.fate is not None:
-            return [("removed" if self.is_defined(node) else "unused", node.fate.value), *self._inlining(node)]
-        if node.inlined_to is None and self.is_defined(node) and self.link.plan is not None and self._is_stale(node):
-            return [("removed", "GCC's WPA inlined, cloned or folded it")]
+            label = "removed" if self.is_defined(node) or node.fate is Fate.INLINED else "unused"
+            return [(label, node.fate.value), *self._inlining(node)]
+        if self.is_defined(node) and self._is_stale(node):
+            return [("removed", "GCC's WPA inlined, cloned or folded it"), *self._inlining(node)]
         root, steps = self._root_of(node)
         path = [node]
         while len(path) < _STEPS_SHOWN and path[-1].kept_by is not None:
@@ -215,10 +229,13 @@ class Explainer:
         return root, steps
 
     def _inlining(self, node: Node) -> list[Row]:
-        return []
+        if node.inlined_to is None and node.fate is Fate.UNREACHABLE:
+            return []
+        lines = explain_inlining(self.link, node, self.spell)
+        return [("" if number else "inlining", line) for number, line in enumerate(lines)]
 
     def _uses(self, node: Node) -> list[Row]:
-        users = [("called by", [edge.caller for edge in node.callers])]
+        users = [("called by", [] if node.fate is Fate.INLINED else [edge.caller for edge in node.callers])]
         users += [(label, [use.referring for use in node.referring if use.use == kind]) for kind, label in _USES]
         rows = [(label, self._list(nodes)) for label, nodes in users if nodes]
         if node.alias and node.references:
@@ -226,9 +243,9 @@ class Explainer:
         return rows
 
     def _list(self, nodes: Iterable[Node]) -> str:
-        distinct = list({(node.name, node.unit): node for node in nodes}.values())
+        distinct = list({(node.name, node.unit): node for node in sorted(nodes, key=_by_order)}.values())
         names = [
-            f"{self.spell(node.name)} ({self.file_of(node)}{', removed' if node.fate else ''})"
+            f"{self.spell(node.name)} ({self.file_of(node)}{', removed' if node.fate is Fate.UNREACHABLE else ''})"
             for node in distinct[:_NAMES_LISTED]
         ]
         return some(names + [""] * (len(distinct) - len(names)), _NAMES_LISTED)
@@ -240,18 +257,18 @@ class Explainer:
 
     def _placement(self, node: Node) -> list[Row]:
         plan, homes = self.link.plan, self.homes.get(node)
-        if plan is None or not homes:
+        if plan is None or not homes or node.inlined_to is not None:
             return []
         total = self.retained.of(node)
-        own = plural(node.size, "instruction") if node.is_function else plural(node.byte_size, "byte")
-        retains = f"{plural(total.size, 'instruction')} and {plural(total.data_bytes, 'byte')} of data"
+        own = plural(node.size, self.size_unit) if node.is_function else plural(node.byte_size, "byte")
+        retains = f"{plural(total.size, self.size_unit)} and {plural(total.data_bytes, 'byte')} of data"
         rows = [("size", f"{own}; retains {retains} in {plural(total.symbols, 'symbol')}")]
         copies = ", each with a copy" if len(homes) > 1 else ""
         rows.append(("partition", some([str(home) for home in homes], _NAMES_LISTED) + copies))
         needer = plan.promotion.promoted.get(node)
         if needer is not None:
             users = [edge.caller for edge in node.callers] + [use.referring for use in node.referring]
-            outside = [user for user in users if needer in self.homes.get(user, ())]
+            outside = [user.outermost() for user in users if needer in self.homes.get(user, ())]
             cause = f"has {self._list(outside)}" if outside else "reaches it through an alias or a constant"
             rows.append(("promoted", f"to a hidden global, since partition {needer} {cause}"))
         if node in plan.promotion.renamed:
@@ -268,6 +285,10 @@ class Explainer:
 
     def _findings(self, name: str) -> list[Diagnostic]:
         return self._diagnostics.get(name, [])
+
+
+def _by_order(node: Node) -> int:
+    return node.original().order
 
 
 def _is_called(demangled: str, query: str) -> bool:

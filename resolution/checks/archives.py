@@ -7,7 +7,6 @@ from typing import Final
 from resolution.checks.subject import Subject, is_runtime, listing
 from resolution.diagnostics import Severity
 from resolution.resolver.inputs import Archive, FileKind, InputFile, InputSymbol
-from resolution.resolver.link import flatten
 from resolution.resolver.policy import Search
 from resolution.resolver.records import Symbol
 from resolution.symbols import SymbolKind
@@ -88,7 +87,7 @@ def _check_index(subject: Subject, archive: Archive, left_out: list[int], withou
 
 
 def _came_before(subject: Subject, file: InputFile, archive: Archive) -> bool:
-    return file.kind is FileKind.SCRIPT or file in subject.resolver.files[: subject.resolver.loader.searched[archive]]
+    return subject.positions().get(file.name, 0) <= subject.positions().get(archive.name, 0)
 
 
 def _report_order(subject: Subject, archive: Archive, members: dict[str, str]) -> None:
@@ -148,12 +147,7 @@ def _is_from_library(subject: Subject, file: InputFile) -> bool:
 def _check_backward_references(subject: Subject) -> None:
     """lld and mold let a reference reach an archive that stands before it."""
     resolver = subject.resolver
-    positions: dict[str, int] = {}
-    for position, item in enumerate(resolver.items):
-        for inner in flatten([item]):
-            if isinstance(inner, (Archive, InputFile)):
-                positions[inner.name] = position
-    positions.update({pull.file.name: positions.get(pull.archive.name, 0) for pull in resolver.extractions})
+    positions = subject.positions()
     for pull in resolver.extractions:
         here = positions.get(pull.archive.name, 0)
         if pull.symbol is None or positions.get(pull.reference, 0) <= here or is_runtime(pull.archive):

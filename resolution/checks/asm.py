@@ -170,7 +170,7 @@ class AsmCheck:
         self._report("asm-version", severity, message, name, asm, [node])
 
     def _pinned(self, nodes: list[Node]) -> bool:
-        return all((node.inlined_to or node).must_remain_in_tu_body for node in nodes)
+        return all(node.outermost().must_remain_in_tu_body for node in nodes)
 
     # The asm defines what others use.
 

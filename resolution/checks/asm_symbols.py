@@ -9,7 +9,7 @@ _NAME: Final = r"[A-Za-z_.][\w.$]*"
 _STRING_OR_COMMENT: Final = r'"(?:\\.|[^"\\\n])*"|/\*.*?\*/|//[^\n]*|(?:^|(?<=\s))[#@](?=\s)[^\n]*|^[ \t]*#[^\n]*'
 _LABEL: Final = rf"\s*({_NAME}|\d+|[^\s:]*[%\\][^\s:]*)\s*:"
 # No register, operand of extended asm, macro argument, relocation suffix or number.
-_OPERAND_NAME: Final = rf"(?<![\w.%\\@])(?<!%\[)(?<!%\w\[){_NAME}(?!:)"
+_OPERAND_NAME: Final = rf"(?<![\w.%\\@])(?<!%\[)(?<!%\w\[){_NAME}(?![\w:])"
 _REGISTER_OR_KEYWORD: Final = (
     r"(?i)[rxwvsdqbhatfzpc]\d\d?[dwb]?(\.\w+)?|[er]?([abcd]x|[sd]i|[sbi]p)|[abcd][lh]|[xyz]mm\d+|[cdefgs]s|[xw]zr"
     r"|lr|pc|fp|sl|sb|ra|gp|tp|zero|ptr|byte|[dq]?word|offset|flat|ls[lr]|asr|ror|[su]xt[bhw]|sy|i?sh(st|ld)?|[if]"

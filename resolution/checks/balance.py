@@ -11,6 +11,7 @@ from resolution.partition.boundary import Partition
 
 _LONG_BUILD: Final = 100_000  # instructions; below this, how the jobs run is a matter of seconds
 _LEAST_SHARE: Final = 0.2
+_TIMES_THE_MINIMUM: Final = 5.0  # of lto-min-partition, the size that is not thought worth a job of its own
 _TIMES_THE_OTHERS: Final = 4
 
 
@@ -18,19 +19,19 @@ def check_balance(subject: Subject, min_size: int, is_serial: bool) -> None:
     if subject.plan is None or subject.graph is None or subject.graph.options.incremental:
         return
     partitions = subject.plan.partitions
-    total = sum([partition.size for partition in partitions])
-    largest = max(partitions, key=lambda partition: partition.size)
+    sizes = [int(partition.size) for partition in partitions]
+    total, most = sum(sizes), max(sizes)
     if subject.algorithm in ("one", "none"):
         dominates = total >= _LONG_BUILD
     else:
-        others = (total - largest.size) / max(len(partitions) - 1, 1)
-        dominates = largest.size > max(2 * min_size, _LEAST_SHARE * total, _TIMES_THE_OTHERS * others)
+        others = (total - most) / max(len(partitions) - 1, 1)
+        dominates = most > max(_TIMES_THE_MINIMUM * min_size, _LEAST_SHARE * total, _TIMES_THE_OTHERS * others)
     if dominates:
-        _report_dominant(subject, largest, total)
+        _report_dominant(subject, partitions[sizes.index(most)], total)
     elif is_serial and total >= _LONG_BUILD and len(partitions) > 1:
         message = (
             f"the {len(partitions)} partitions are compiled one by one; more jobs can make that up to "
-            f"{total / largest.size:.0f} times as fast; link with -flto=auto"
+            f"{total / most:.0f} times as fast; link with -flto=auto"
         )
         subject.report("serial-build", Severity.NOTE, message, [], [])
 
@@ -38,14 +39,15 @@ def check_balance(subject: Subject, min_size: int, is_serial: bool) -> None:
 def _report_dominant(subject: Subject, partition: Partition, total: int) -> None:
     sizes: dict[Node, int] = {}
     for node in partition.members:
-        outer = node.inlined_to or node
+        outer = node.outermost()
         sizes[outer] = sizes.get(outer, 0) + node.size
     heaviest = max(sizes, key=lambda node: sizes[node])
-    size = min(sizes[heaviest], partition.size)
-    lead = f"partition {partition.index} is {partition.size / total:.0%} of the work"
-    lead += f" ({partition.size:,} of {total:,} instructions)"
-    limit = f"can make the build at most {total / partition.size:.2f} times as fast"
-    if 2 * size > partition.size:
+    work = int(partition.size)
+    size = min(sizes[heaviest], work)
+    lead = f"partition {partition.index} is {work / total:.0%} of the work"
+    lead += f" ({work:,} of {total:,} instructions)"
+    limit = f"can make the build at most {total / work:.2f} times as fast"
+    if 2 * size > work:
         inlined = [node.name for node in partition.members if node.inlined_to is heaviest]
         cure = "split the function in the source"
         if 2 * heaviest.size < size:

@@ -131,7 +131,7 @@ def _report_dead_references(subject: Subject, symbols: list[Symbol]) -> None:
         symbol.name: mention.file.name
         for symbol in symbols
         for mention in symbol.mentions
-        if mention.kind is SymbolKind.UNDEF and mention.file.kind is FileKind.IR and not subject.users(symbol.name)
+        if mention.kind is SymbolKind.UNDEF and mention.file.kind is FileKind.IR and not subject.users(mention.name)
     }
     if referrers:
         message = (

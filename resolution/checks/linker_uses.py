@@ -78,13 +78,15 @@ def _check_sections(subject: Subject) -> None:
     ]
     removed: dict[tuple[str, str], list[Node]] = {}
     for node in subject.history.every_node:
-        if node.fate is Fate.UNREACHABLE and (node.section or by_name) and node.definition and not node.external:
+        if not (node.section or by_name) or node.external or node.clone_of is not None:
+            continue
+        if node.fate is Fate.INLINED or (node.fate is Fate.UNREACHABLE and node.definition):
             keeper = None if node.alias or node.comdat else _section_keeper(subject, node, by_name)
-            if keeper is not None and not subject.copies(node):
+            if keeper is not None and subject.outcome(node) is None:
                 removed.setdefault(keeper, []).append(node)
     for (section, user), nodes in removed.items():
         message = (
-            f"LTO removes {listing([subject.describe(node) for node in nodes])} from section {section} as unused, "
+            f"LTO removes {listing([subject.describe(node) for node in nodes])} from section {section}, "
             f"since it does not know that the section is needed by {user}; {_MARK_USED}"
         )
         files = [subject.file_of(node) for node in nodes]

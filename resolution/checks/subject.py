@@ -9,8 +9,8 @@ from resolution.callgraph import Node, SymbolTable
 from resolution.diagnostics import Diagnostic, Severity
 from resolution.graph import Graph
 from resolution.partition.plan import Plan
-from resolution.resolver.inputs import Archive, FileKind, InputFile
-from resolution.resolver.link import Resolver
+from resolution.resolver.inputs import Archive, FileKind, InputFile, Library
+from resolution.resolver.link import Resolver, flatten
 
 UNDEFINED: Final = "undefined-symbol"
 _NAMES_LISTED: Final = 4
@@ -62,6 +62,7 @@ class Subject:
         self._namesakes: dict[str, list[Node]] = {}
         self._present: dict[str, list[Node]] = {}
         self._indexed: Final[dict[str, list[tuple[Archive, int]]]] = {}
+        self._positions: Final[dict[str, int]] = {}
         self._homes: dict[Node, list[int]] = {}
 
     def report(self, code: str, severity: Severity, message: str, symbols: list[str], files: list[str]) -> None:
@@ -156,6 +157,21 @@ class Subject:
         """By the indexes of the archives, in the order of the line."""
         members = [archive.member(number) for archive, number in self._index().get(name, [])]
         return [member for member in members if member is not None]
+
+    def positions(self) -> dict[str, int]:
+        """By name, where each file stands on the line. A group is one place, and an archive has its last."""
+        if not self._positions:
+            for position, item in enumerate(self.resolver.items):
+                for inner in flatten([item]):
+                    if isinstance(inner, Archive):
+                        self._positions[inner.name] = position
+                    elif isinstance(inner, (InputFile, Library)):
+                        self._positions.setdefault(
+                            inner.file.name if isinstance(inner, Library) else inner.name, position
+                        )
+            for pull in self.resolver.extractions:
+                self._positions[pull.file.name] = self._positions.get(pull.archive.name, 0)
+        return self._positions
 
     def partitions_of(self, node: Node) -> list[int]:
         if not self._homes and self.plan is not None:
