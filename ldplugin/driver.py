@@ -35,6 +35,10 @@ def run_passes(link: Link, request: Request) -> None:
         _let_gcc_partition(link, request)
     elif request.plan:
         partition(link, request.partition, request.params)
+        if link.program is not None and link.graph is not None:
+            from ldplugin.report.inlining import fidelity
+
+            link.remarks.append(fidelity(link.graph.table))
     if request.plan:
         from ldplugin.checks import run_checks
 

@@ -95,9 +95,14 @@ def _copy_uses(node: Node, joined: dict[Node, Node]) -> None:
         return
     if node.inlined_to is not None:
         copy.inlined_to = joined[node.inlined_to]
+        original = node
+        while original.clone_of is not None and original.clone_of.name == node.name:
+            original = original.clone_of
+        copy.clone_of = None if original is node else joined[original]  # GCC makes the last copy of the original
     for edge in node.callees:
         call = copy.call(joined[edge.callee])
         call.inlined, call.count, call.count_quality = edge.inlined, edge.count, edge.count_quality
+        call.inline_failed = edge.inline_failed
     for reference in node.references:
         copy.refer_to(joined[reference.referred], reference.use)
     group = node.same_comdat_group

@@ -50,7 +50,12 @@ def with_driver(command: LinkCommand) -> LinkCommand:
     program = Program(load_units(resolved.ir_files)) if resolved.ir_files else None
     languages = " ".join(program.languages()) if program else ""
     needs_cxx = "C++" in languages or any(name.startswith(("_Z", "__gxx_")) for name in resolved.imported)
-    compiler = _find_compiler("gfortran" if "Fortran" in languages else "g++" if needs_cxx else "gcc", program)
+    if resolved.bitcode_files:
+        from ldplugin.llvm.build import find_clang
+
+        compiler = find_clang(resolved, "clang++" if needs_cxx else "clang")
+    else:
+        compiler = _find_compiler("gfortran" if "Fortran" in languages else "g++" if needs_cxx else "gcc", program)
     flags = ["-flto", _KIND_FLAGS[command.output_kind], "-o", command.output]
     if command.linker != "bfd":
         flags.append(f"-fuse-ld={command.linker}")

@@ -4,11 +4,15 @@ from resolution.callgraph import Fate, SymbolTable
 
 
 def graph_counts(table: SymbolTable) -> dict[str, int]:
-    read = merged = removed = functions = variables = local = calls = references = 0
+    read = merged = removed = inlined = copies = functions = variables = local = calls = references = 0
     for node in table.every_node:
         read += node.origin is not None
         if node.fate is Fate.MERGED:
             merged += 1
+        elif node.inlined_to is not None:
+            copies += node.fate is None
+        elif node.fate is Fate.INLINED:
+            inlined += not node.external
         elif not node.definition or node.external or not node.is_real_symbol():
             pass
         elif node.fate is not None:
@@ -24,6 +28,8 @@ def graph_counts(table: SymbolTable) -> dict[str, int]:
         "nodes_read": read,
         "nodes_merged": merged,
         "definitions_removed": removed,
+        "functions_inlined_away": inlined,
+        "inline_copies": copies,
         "functions": functions,
         "variables": variables,
         "local_definitions": local,

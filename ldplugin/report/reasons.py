@@ -8,6 +8,7 @@ from ldplugin.demangle import demangle
 from ldplugin.errors import LtolinkError
 from ldplugin.inputs.command import LINKERS, LinkCommand
 from ldplugin.inputs.load import resolve_inputs
+from ldplugin.report.text import some
 from resolution.resolver.inputs import InputSymbol
 from resolution.resolver.link import Resolver
 from resolution.resolver.members import Obstacle, Omission, omissions
@@ -64,6 +65,10 @@ def _describe(resolver: Resolver, symbol: Symbol, mention: InputSymbol) -> str:
     parts = [f"{file.name}: {_MENTIONS[mention.kind]}"]
     if mention.name != symbol.name:
         parts.append(f" to {mention.name}, redirected by --wrap")
+    sites = [site for site in file.sites(mention.name) if site.user] if mention.is_reference else []
+    if sites:
+        places = [f"'{demangle(site.user)}'" + (f" at {site.line}" if site.line else "") for site in sites]
+        parts.append(f" from {some(places, 3)}")
     if mention.visibility:
         parts.append(f", {mention.visibility.name.lower()}")
     parts += [f", loses: {rule.value}" for definition, rule in symbol.losers if definition is mention]
