@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from ldplugin import driver
 from ldplugin.errors import UsageError
+from ldplugin.report.json_report import fidelity_of
 from ldplugin.result import Link, Timings
 from resolution.partition.parameters import PARAMETER_NAMES, Parameters
 
@@ -61,6 +62,9 @@ def repartition(link: Link, choice: "str | PartitionFunction | None", params: Ma
         link.program.record_renamings(
             link.plan.promotion.renamed
         )  # the program is shared, and `link` may yet be written
+    before, after = fidelity_of(link), fidelity_of(other)
+    if before is not None and after is not None:
+        other.remarks = [after.statement if remark == before.statement else remark for remark in link.remarks]
     return other
 
 

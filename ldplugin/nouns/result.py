@@ -170,6 +170,8 @@ class Result:
                 raise UsageError(f"a described link has no code to write as '{emit}'; write 'plan'")
             if self._original is not None and self._original.internals.real_ltrans is not None:
                 raise UsageError("a what-if on the graph of GCC's own WPA cannot be written as LTRANS files")
+        if emit == "program" and link.program is None and (self._original or link.choice is not None):
+            raise UsageError("only GCC's bytecode can be built from a chosen plan; these inputs hold none")
         with in_folder(self._folder):
             if emit == "program":
                 from ldplugin.gcc.toolchain import driver_of

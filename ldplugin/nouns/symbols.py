@@ -231,6 +231,15 @@ def _grouped(pairs: Iterable[tuple[Symbol, Symbol]]) -> dict[Symbol, list[Symbol
     return groups
 
 
+def _answers_by_file(link: Link) -> dict[InputFile, list[Resolution]]:
+    """A link with no IR has those that its objects would get under LTO."""
+    if link.resolved.preview is None:
+        return link.resolved.resolver.answers
+    from ldplugin.ordinary.front_end import preview_of
+
+    return preview_of(link).answers
+
+
 def is_file(name: str | None, wanted: str) -> bool:
     """A file answers to its whole name and its last part, and an archive member to its own name too."""
     return name is not None and (wanted in (name, os.path.basename(name)) or name.endswith(f"({wanted})"))
@@ -246,7 +255,7 @@ class Index:
         resolver = link.resolved.resolver
         self.answers = {
             mention: answer
-            for file, answers in resolver.answers.items()
+            for file, answers in _answers_by_file(link).items()
             for mention, answer in zip(file.symbols, answers, strict=True)
         }
         self._declared = {(mention.file.name, mention.name) for mention in self.answers}
@@ -347,13 +356,12 @@ class Index:
 
 def files_of(link: Link) -> list[File]:
     resolver = link.resolved.resolver
+    by_file = _answers_by_file(link)
     pulls = {pull.file: pull for pull in resolver.extractions}
 
     def describe(file: InputFile) -> File:
         pull = pulls.get(file)
-        answers = {
-            symbol.name: answer for symbol, answer in zip(file.symbols, resolver.answers.get(file, []), strict=False)
-        }
+        answers = {symbol.name: answer for symbol, answer in zip(file.symbols, by_file.get(file, []), strict=False)}
         return File(
             file.name,
             _FILE_KINDS[file.kind],

@@ -1,7 +1,7 @@
 """`out.json`. It holds no times and no paths but the user's own, so one link always gives the same bytes."""
 
 import json
-from typing import Final
+from typing import Final, NamedTuple
 
 from ldplugin.report.counts import counts_of
 from ldplugin.result import Link
@@ -9,15 +9,22 @@ from ldplugin.result import Link
 FORMAT: Final = 1
 
 
+class Fidelity(NamedTuple):
+    known_to_equal_gcc: bool
+    statement: str
+    departures: list[str]
+
+
 def report_of(link: Link) -> dict[str, object]:
     plan, partitioning = link.plan, link.partitioning
+    fidelity = fidelity_of(link)
     report: dict[str, object] = {
         "format": FORMAT,
         "output": link.command.output,
         "linker": link.command.linker,
         "gcc": link.program.release.major if link.program else None,
         "partitioning": None,
-        "fidelity": _fidelity(link),
+        "fidelity": fidelity and fidelity._asdict(),
         "partitions": [],
         "promoted": [],
         "imported": link.resolved.imported,
@@ -35,7 +42,7 @@ def report_of(link: Link) -> dict[str, object]:
     return report
 
 
-def _fidelity(link: Link) -> dict[str, object] | None:
+def fidelity_of(link: Link) -> Fidelity | None:
     """Whether the plan is known to be the one that GCC would make."""
     if link.program is None or link.graph is None or link.partitioning is None:
         return None
@@ -51,7 +58,7 @@ def _fidelity(link: Link) -> dict[str, object] | None:
         known, statement = True, "this plan is GCC's: its own WPA made it"
     else:
         known, statement = False, "this plan is a what-if on the graph of GCC's own WPA"
-    return {"known_to_equal_gcc": known, "statement": statement, "departures": departures}
+    return Fidelity(known, statement, departures)
 
 
 def format_report(link: Link) -> bytes:

@@ -57,6 +57,16 @@ def test_an_inlined_function(ltolink):
     assert repr(f) == "<function f from b.o: PREVAILING_DEF_IRONLY, inlined>"
 
 
+def test_ordinary_objects(ltolink):
+    need("gcc")
+    a = ltolink.compile("a.c", "int f(void); int main(void) { return f(); }", lto=False)
+    result = ltolink.link(a, ltolink.compile("b.c", "int f(void) { return 0; }", lto=False))
+    assert result.symbol("f").resolution is Resolution.PREVAILING_DEF_IRONLY
+    assert result.symbol("f").callers == [result.symbol("main")]
+    with pytest.raises(LtolinkError, match="only GCC's bytecode can be built"):
+        result.what_if("1to1").build()
+
+
 def test_what_ifs_leave_each_other_alone(ltolink, objects):
     result = ltolink.link(*objects, partition="max")
     files = [path.read_bytes() for path in result.write()]
