@@ -50,7 +50,7 @@ def write(
         for path in names.existing_ltrans_files():
             staging.remove(path)
         ltrans: list[str] = []
-        if link.graph is not None and (is_llvm(link) or is_preview(link)):
+        if link.plan is not None and (is_llvm(link) or is_preview(link)):
             written += _write_lists(link, names, staging, with_partitions=emit != "plan" and not link.failed)
         elif emit != "plan" and link.plan is not None and not link.failed:
             from ldplugin.gcc.ltrans_files import write_ltrans_files

@@ -11,7 +11,8 @@ from resolution.resolver.inputs import Section
 
 _SHT_RELA: Final = 4
 _SHT_REL: Final = 9
-_RETAINED_TYPES: Final = (7, 14, 15, 16)  # notes, and the init, fini and preinit arrays
+SHT_NOTE: Final = 7
+_RETAINED_TYPES: Final = (SHT_NOTE, 14, 15, 16)  # the others are the init, fini and preinit arrays
 _RETAINED_NAMES: Final = (".init", ".fini", ".ctors", ".dtors", ".jcr")
 _SHF_ALLOC: Final = 0x2
 _SHF_LINK_ORDER: Final = 0x80
@@ -78,12 +79,13 @@ def _empty_section(elf: ElfFile, index: int, comdat: str) -> Section:
 
 
 def relocations_by_section(elf: ElfFile, rows: SymbolRows) -> dict[int, list[Relocation]]:
-    """Of the sections that are loaded. What the unwind table says of a function counts as that function's."""
+    """Of notes and loaded sections. What the unwind table says of a function counts as that function's."""
     found: dict[int, list[Relocation]] = {}
     for index in range(1, elf.section_count):
         if elf.section_type(index) in (_SHT_REL, _SHT_RELA):
             source = elf.section_info(index)
-            if elf.section_flags(source) & (_SHF_ALLOC | _SHF_EXCLUDE) != _SHF_ALLOC:
+            is_loaded = elf.section_flags(source) & (_SHF_ALLOC | _SHF_EXCLUDE) == _SHF_ALLOC
+            if not is_loaded and elf.section_type(source) != SHT_NOTE:
                 continue
             if elf.section_name(source) == _UNWIND_TABLE:
                 _share_out_unwind_table(elf, rows, elf.section_data(source), _relocations(elf, index), found)

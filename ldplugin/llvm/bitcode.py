@@ -201,7 +201,7 @@ class BitcodeUnit(Unit):
                 self._held[value] = [id - 1 for id in (personality, prefix, prologue) if id]
         elif code == _VARIABLE:
             flags, initializer, section, visibility = fields[3], fields[4], fields[7], fields[8]
-            tls_model, unnamed_addr, comdat = fields[9], fields[10], fields[14]
+            tls_model, unnamed_addr, comdat = fields[9], fields[10], fields[13]
             value.kind, value.defined, value.constant = VARIABLE, initializer != 0, flags & 1 != 0
             value.thread_local = tls_model != 0
             self._held[value] = [initializer - 1]

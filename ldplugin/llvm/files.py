@@ -49,6 +49,7 @@ class BitcodeFile:
         self.is_text = not data.startswith((_MAGIC, _WRAPPER_MAGIC))
         self.producer = ""  # such as LLVM19.1.7
         self.input = InputFile(self.name, FileKind.IR)
+        self.input.is_bitcode = True
         self.entries: list[Entry] = []  # as `input.symbols`
         self.answers: list[Resolution] = []  # one for each of `entries`
         self.blocks: list[Block] = []
@@ -62,6 +63,12 @@ class BitcodeFile:
             else:
                 self._find_blocks(data)
             self._read_symbols()
+
+    @property
+    def major(self) -> int:
+        """The release that wrote it; 0 if it does not say."""
+        number = self.producer.removeprefix("LLVM").partition(".")[0]
+        return int(number) if number.isdecimal() else 0
 
     def _find_blocks(self, data: bytes) -> None:
         if data.startswith(_WRAPPER_MAGIC):
@@ -86,7 +93,7 @@ class BitcodeFile:
             if block.id == _IDENTIFICATION_BLOCK and cursor.next() == _PRODUCER:
                 self.producer = cursor.text()
         if _MODULE_BLOCK not in ids or _STRING_TABLE_BLOCK not in ids:
-            raise CorruptInputError(self.name, "the bitcode is cut short, or older than LLVM 5")
+            raise CorruptInputError(self.name, "the LLVM bitcode is cut short, or older than LLVM 5")
 
     def _blob(self, id: int, after: int = 0) -> bytes:
         """Of the first such block from a position on."""

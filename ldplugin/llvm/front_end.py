@@ -40,10 +40,9 @@ class LlvmProgram:
         return [unit.module for file in self.files for unit in file.units()]
 
     @property
-    def major(self) -> int | None:
-        """The newest release that wrote any of the files. Text does not tell."""
-        numbers = [file.producer.removeprefix("LLVM").partition(".")[0] for file in self.files]
-        return max((int(number) for number in numbers if number.isdecimal()), default=None)
+    def major(self) -> int:
+        """The newest release that wrote any of the files. Text does not tell, and counts as 0."""
+        return max((file.major for file in self.files), default=0)
 
     def body(self, node: Node) -> Function | None:
         unit, value = self.builder.values[node]

@@ -46,6 +46,8 @@ class _Flagger:
             for entry in file.entries:
                 if not entry.omittable and not (is_lld and entry.symbol.is_reference):
                     self._addressed.add(entry.symbol.name)
+        # The linker's release is taken to be that of the newest object.
+        self._marks_assignments = max([file.major for file in files], default=0) != 14
         self._wrapped = {name for name in resolver.options.wrapped if name in resolver.symbols}
 
     def by_plugin(self, entry: Entry, answer: Resolution) -> int:
@@ -84,7 +86,7 @@ class _Flagger:
                 self._handed_over.add(symbol)
                 flags |= PREVAILING | (VISIBLE if self._is_exported(symbol, winner) else 0)
             if winner.file.kind is FileKind.SCRIPT and self._is_assigned(symbol.name):
-                flags |= REDEFINED | VISIBLE
+                flags |= REDEFINED if self._marks_assignments else 0
         return flags | VISIBLE if self._is_used_outside(symbol) or self._is_bounded(entry.section) else flags
 
     def _is_assigned(self, name: str) -> bool:

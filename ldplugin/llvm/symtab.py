@@ -11,6 +11,7 @@ from ldplugin.inputs.files import decode_name
 from resolution.llvm.ir import IFUNC, VARIABLE, Global, Module
 from resolution.llvm.layout import Layout
 from resolution.resolver.inputs import InputFile, InputSymbol
+from resolution.resolver.libcalls import libcalls_among
 from resolution.symbols import SymbolKind, SymbolType, Visibility
 
 _KNOWN_VERSIONS: Final = (3, 4)
@@ -37,8 +38,6 @@ _NOT_FOR_THE_LINKER: Final = 1 << 11
 _CODE: Final = 1 << 13
 _VISIBILITIES: Final = {"default": Visibility.DEFAULT, "hidden": Visibility.HIDDEN, "protected": Visibility.PROTECTED}
 _VISIBILITY_NUMBERS: Final = list(_VISIBILITIES.values())
-# The code generator may yet call these, so their definitions are kept.
-_LIBCALLS: Final = ("memcpy", "memmove", "memset", "__stack_chk_fail", "__stack_chk_guard", "_Unwind_Resume")
 
 
 @final
@@ -115,6 +114,7 @@ def listed_in(module: Module, *lists: str) -> list[Global]:
 def derive_symbols(module: Module, file: InputFile) -> list[Entry]:
     """In the table's order: functions, variables, aliases, ifuncs, and then what top-level asm defines."""
     used = set(listed_in(module, "llvm.used", "llvm.compiler.used"))
+    libcalls = set(libcalls_among([value.name for value in module.globals]))
     entries: list[Entry] = []
     for value in sorted(module.globals, key=lambda value: value.kind != "function"):
         if value.is_local or value.is_intrinsic:
@@ -127,7 +127,7 @@ def derive_symbols(module: Module, file: InputFile) -> list[Entry]:
         comdat = "" if base.comdat in module.undeduplicated else base.comdat
         name = value.symbol_name
         entry = Entry(file.add(name, kind, _VISIBILITIES[value.visibility], type, size, comdat), name)
-        entry.used, entry.section = value in used or name in _LIBCALLS, base.section
+        entry.used, entry.section = value in used or name in libcalls, base.section
         is_mutable = value.kind == VARIABLE and not value.constant
         has_no_address = value.unnamed_addr == "unnamed_addr" or (value.unnamed_addr != "" and not is_mutable)
         entry.omittable = value.linkage == "linkonce_odr" and has_no_address

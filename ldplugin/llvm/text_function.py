@@ -74,7 +74,7 @@ class TextFunction:
         elif opcode == "phi":
             values, labels = _phi(parser)
         else:
-            words = parser.attributes() if opcode not in (*_PADS, "landingpad") else []
+            words = parser.attributes() if opcode not in _PADS and opcode != "landingpad" else []
             detail = words[-1] if words and opcode in ("icmp", "fcmp", "atomicrmw") else ""
             values = _operands(parser, opcode)
         instruction = Instruction(opcode, values, [self._block(unquote(label[1:])) for label in labels])

@@ -8,7 +8,7 @@ from __future__ import annotations
 from typing import Final, final
 
 from ldplugin.inputs.elf import ElfFile
-from ldplugin.inputs.elf_sections import Relocation, relocations_by_section
+from ldplugin.inputs.elf_sections import SHT_NOTE, Relocation, relocations_by_section
 from ldplugin.inputs.elf_symbols import COMMON, SHT_SYMTAB, SymbolRows
 from resolution.callgraph import ADDRESS, ALIAS, TLS_GLOBAL_DYNAMIC, Fate, Node, Origin, SymbolTable
 from resolution.resolver.inputs import InputFile, Section
@@ -19,7 +19,6 @@ _SHF_WRITE: Final = 0x1
 _SHF_EXECINSTR: Final = 0x4
 _SHF_MERGE: Final = 0x10
 _SHF_TLS: Final = 0x400
-_SHT_NOTE: Final = 7
 _STB_WEAK: Final = 2
 _NAMED_TYPES: Final = (1, 2, 6, 10)  # objects, functions, thread-local objects and ifuncs
 _X86: Final = (3, 62)
@@ -81,7 +80,7 @@ class SectionGraph:
                 symbols.setdefault(rows.section, []).append(row)
         groups: dict[str, Node] = {}
         for index, section in placed.items():
-            is_table = section.name == ".eh_frame" or elf.section_type(index) == _SHT_NOTE
+            is_table = section.name == ".eh_frame" or elf.section_type(index) == SHT_NOTE
             if section.allocated and not is_table and (elf.memory_size(index) or index in symbols):
                 nodes = self._section_nodes(file, object, index, symbols.get(index, []), unit)
                 if index not in live:

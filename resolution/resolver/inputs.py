@@ -82,6 +82,7 @@ class InputFile:
         self.needed: list[str] = []
         # Whether the plugin that claimed the file calls `get_symbols_v3`, as GCC's does from release 13.
         self.get_symbols_v3 = True
+        self.is_bitcode = False
         # Few links need relocations, so they are read on demand.
         self.read_sections: Callable[[], list[Section]] | None = None
         self.read_sites: Callable[[str, bool], list[Site]] | None = None

@@ -132,6 +132,7 @@ class Resolver:
                 if self.policy.claims_ahead and position == self.options.first_search:
                     self.loader.claim(flatten(self.items[position:]))
                 self.loader.load(item)
+            self.loader.fetch_libcalls()
             return
         # mold lets even the files that it leaves out keep or export what they name.
         for member in load_ranked(self.loader, flatten(self.items)):

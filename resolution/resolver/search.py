@@ -26,6 +26,10 @@ from resolution.resolver.table import SymbolTable
 from resolution.symbols import SymbolKind, SymbolType, Visibility
 
 
+def _is_bitcode(file: InputFile | None) -> bool:
+    return file is not None and file.is_bitcode
+
+
 @final
 class Loader:
     """Feeds files to the symbol table, and records why each archive member came."""
@@ -202,6 +206,19 @@ class Loader:
     def fetch(self, name: str) -> None:
         """Pulls the remembered member that defines a missing symbol."""
         self._follow(self._fetch_one(name))
+
+    def fetch_libcalls(self) -> None:
+        """Bitcode cannot join once LTO has run, so lld pulls now any that the compiled code might call."""
+        if not self._remembered or not any(file.is_bitcode for file in self.claimed):
+            return
+        from resolution.resolver.libcalls import libcalls_among
+
+        names = [name for name, (archive, number) in self._remembered.items() if _is_bitcode(archive.member(number))]
+        for name in libcalls_among(names) if names else []:
+            symbol = self.table.symbols.get(name)
+            if symbol is None or symbol.winner is None:
+                archive, number = self._remembered[name]
+                self._follow(self.extract(archive, number, name, "<libcall>"))
 
     def _fetch_one(self, name: str) -> InputFile | None:
         symbol, offer = self.table.symbols.get(name), self._remembered.get(name)

@@ -30,7 +30,7 @@ def llvm(major, tool="clang"):
 
 
 def lld_command(major, driver, *words):
-    return [llvm(major, driver), "-flto=thin", f"--ld-path={llvm(major, 'ld.lld')}", *map(str, words)]
+    return [llvm(major, driver), "-flto=thin", "-fuse-ld=lld", f"--ld-path={llvm(major, 'ld.lld')}", *map(str, words)]
 
 
 def plan(*words):
