@@ -233,11 +233,10 @@ def _grouped(pairs: Iterable[tuple[Symbol, Symbol]]) -> dict[Symbol, list[Symbol
 
 def _answers_by_file(link: Link) -> dict[InputFile, list[Resolution]]:
     """A link with no IR has those that its objects would get under LTO."""
-    if link.resolved.preview is None:
+    preview = link.resolved.preview
+    if preview is None:
         return link.resolved.resolver.answers
-    from ldplugin.ordinary.front_end import preview_of
-
-    return preview_of(link).answers
+    return {file: preview.answers[twin] for file, twin in preview.twins.items() if twin in preview.answers}
 
 
 def is_file(name: str | None, wanted: str) -> bool:
