@@ -6,14 +6,11 @@ from ldplugin.errors import UsageError
 from ldplugin.result import Link
 
 _OF_CHECKS: Final = (
-    "alias-cycle and another archive-index archive-no-index archive-order are asm-definition asm-reference "
-    "asm-version cause common-shrunk dead-reference diagnostics, disabled dominant-partition drops duplicate-symbol "
-    "export-dropped hidden-definition kind-mismatch label-table-split late-call library-needs-local link's "
-    "linker-dependent linker-use-removed loser-inlined mixed-ir mixed-relocatable names."
-    " odr-violation one or "
-    "plugin-needed script-names-object serial-build struct-mismatch that the those tls-mismatch to type-mismatch "
-    "undefined-symbol unreadable-ir version-mismatch weak-reference whose wrap-bypassed"
-    "Adds"
+    "alias-cycle archive-index archive-no-index archive-order asm-definition asm-reference asm-version common-shrunk "
+    "dead-reference dominant-partition duplicate-symbol export-dropped hidden-definition kind-mismatch "
+    "label-table-split late-call library-needs-local linker-dependent linker-use-removed loser-inlined mixed-ir "
+    "mixed-relocatable odr-violation plugin-needed script-names-object serial-build struct-mismatch tls-mismatch "
+    "type-mismatch undefined-symbol unreadable-ir version-mismatch weak-reference wrap-bypassed"
 )
 # What a compiler, linker or plugin that really ran said or did.
 _OF_TOOLS: Final = (

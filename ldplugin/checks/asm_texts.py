@@ -3,8 +3,6 @@
 import re
 from typing import Final
 
-from mypy_extensions import i64
-
 from ldplugin.gcc.node_format import streamed
 from ldplugin.gcc.node_reader import function_at
 from ldplugin.gcc.program import Program
@@ -15,10 +13,17 @@ from resolution.callgraph import Node
 from resolution.checks.subject import Subject
 
 _X86_MACHINES: Final = (3, 62)
-_CAN_FREE: Final = 1 << 7  # in the `.pureconst` summary of a function
-_BODIES_ALL_SEARCHED: Final = 3000
-_MAY_BE_ASM: Final = re.compile(rb"[A-Za-z_][\w.$]*:|\w[ \t][^\0]*\w")
-_WORD: Final = re.compile(rb"[A-Za-z_][\w.]*")
+# In the `.pureconst` summary of a function.
+_DECLARED_STATE: Final = 3 << 2
+_DECLARED_NEITHER: Final = 2 << 2  # neither `const` nor `pure`
+_LOOPING: Final = 1 << 5
+_CAN_FREE: Final = 1 << 7
+
+_BODIES_ALL_SEARCHED: Final = 500
+_MESSAGE: Final = re.compile(rb"%[-0-9.]*l*[sducxp]\b|\b[A-Za-z]+ [a-z]+ [a-z]+\b")  # a format, or three plain words
+_SIGNS_OF_ASM: Final = re.compile(rb"\n\t|/\*|//|[#@] |^\s*\.[a-z]|\b(ptr|push offset|lock|rep|notrack) [a-z]|%%[a-z]")
+_LABEL: Final = re.compile(rb"(?m)^\s*[A-Za-z_.][\w.$]*:[ \t]*\n")
+_OPERAND: Final = re.compile(rb"(?<=[^\w.%])[A-Za-z_][\w.]*|^[A-Za-z_][\w.]*(?=\s*[:=])")
 
 
 def check_asm(subject: Subject, program: Program | None) -> None:
@@ -53,49 +58,50 @@ def _possible_holders(subject: Subject, program: Program) -> list[Node]:
     holders: list[Node] = []
     for unit in program.units:
         is_suspect = search_all or unit.index in with_toplevel or "pureconst" not in unit.summaries
-        for node in unit.encoder if is_suspect else _that_can_free(program, unit):
+        for node in unit.encoder if is_suspect else _maybe_volatile(program, unit):
             if not node.is_function or node.prevailing is not None or not streamed(node).has_body():
                 continue
             origin = streamed(node)
             with Reading(unit, node.name):
                 strings = split_function(unit, program.sections.body(unit, origin.order, origin.decl))[2]
-                if _may_hold_asm(subject, strings):
+                if _may_hold_asm(subject, unit, strings):
                     holders.append(node)
     return holders
 
 
-def _that_can_free(program: Program, unit: Unit) -> list[Node]:
-    """GCC assumes that a volatile `asm` can free memory, as it does of few other statements."""
+def _maybe_volatile(program: Program, unit: Unit) -> list[Node]:
+    """GCC assumes that a volatile `asm` can both free memory and loop, as it does of few other statements."""
     found: list[Node] = []
     with Reading(unit, "pureconst") as reading:
         stream = reading.open(split_simple(unit, program.sections.summary(unit, "pureconst")))
         for _ in range(stream.count()):
             index = stream.uhwi()
-            if stream.uhwi() & _CAN_FREE:
+            flags = stream.uhwi()
+            if flags & _CAN_FREE and (flags & _LOOPING or flags & _DECLARED_STATE != _DECLARED_NEITHER):
                 found.append(function_at(unit, index))
     return found
 
 
-def _may_hold_asm(subject: Subject, strings: bytes) -> bool:
-    """A string literal lies in the table of the body that uses it, too, but unlike a file name, asm has words."""
+def _may_hold_asm(subject: Subject, unit: Unit, strings: bytes) -> bool:
+    """The string literals and file names of a body lie in the same table as its asm."""
     stream = InputStream(strings)
     while stream.remaining():
-        size: i64 = stream.uhwi()
-        text = stream.take(size)
-        if (
-            (b" " in text or b"\t" in text or b":" in text)
-            and _MAY_BE_ASM.search(text)
-            and _names_symbol(subject, text)
-        ):
+        text = stream.take(stream.uhwi())
+        if b" " not in text and b"\t" not in text and b":" not in text:
+            continue
+        is_message = _MESSAGE.search(text) is not None and _SIGNS_OF_ASM.search(text) is None
+        if not is_message and _names_symbol(subject, unit, text):
             return True
     return False
 
 
-def _names_symbol(subject: Subject, text: bytes) -> bool:
-    if b":" in text and re.search(rb"(?m)^\s*[A-Za-z_.][\w.$]*:\s*(\0|$|\t)", text):
+def _names_symbol(subject: Subject, unit: Unit, text: bytes) -> bool:
+    if _LABEL.search(text):
         return True
-    for word in _WORD.findall(text):
+    for word in _OPERAND.findall(text):
         name = decode_name(word)
-        if subject.named(name) or name in subject.undefined or subject.is_indexed(name):
+        if name in subject.resolver.symbols or subject.is_indexed(name):
+            return True
+        if any(node.unit == unit.index for node in subject.named(name)):
             return True
     return False

@@ -31,9 +31,9 @@ def page_data(link: Link) -> dict[str, object]:
     explainer = Explainer(link, names.token)
     symbols = []
     weights: Counter[tuple[str, int]] = Counter()
-    for node in explainer.homes:
-        outer = node.outermost()
-        weights[outer.name, outer.unit] += node.size
+    for member in explainer.homes:
+        outer = member.outermost()
+        weights[outer.name, outer.unit] += member.size
     for entry in explainer.entries:
         if not explainer.is_named_by_object(entry):
             continue

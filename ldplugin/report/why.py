@@ -24,6 +24,7 @@ from resolution.variants import plain_name
 _MATCHES_EXPLAINED: Final = 50
 _NAMES_LISTED: Final = 8
 _STEPS_SHOWN: Final = 12
+_PATH_WIDTH: Final = 90
 _LABEL_WIDTH: Final = 11
 _USES: Final = ((LOAD, "read by"), (STORE, "written by"), (ADDRESS, "address in"), (ALIAS, "aliases"))
 
@@ -204,7 +205,9 @@ class Explainer:
         reason = root.root_reason or "LTO made it"
         rows = [("kept", f"as a root: {reason}")]
         if root is not node:
-            rows = [("kept" if self.is_defined(node) else "needed", " -> ".join(names))]
+            fits_a_line = sum(len(step.name) for step in path) <= _PATH_WIDTH
+            first, *rest = [" -> ".join(names)] if fits_a_line else names
+            rows = [("kept" if self.is_defined(node) else "needed", first), *(("", f"-> {name}") for name in rest)]
             rows.append(("", f"{self.spell(root.name)} is a root: {reason}"))
         if self.is_defined(node) and node.visibility_reason and node.inlined_to is None:
             rows.append(("global" if node.externally_visible else "local", node.visibility_reason))

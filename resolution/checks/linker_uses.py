@@ -30,7 +30,10 @@ def check_linker_uses(subject: Subject) -> None:
         if target is not None and target.winner is not None and target.winner.file.name == assignment.place:
             for name in operands(resolver.table, assignment.value):
                 user = f"the assignment to '{assignment.name}' at {assignment.place}"
-                _check_needed(subject, name, user, Severity.ERROR, "so the linker will not find it")
+                if subject.options.linker == "bfd":
+                    _check_needed(subject, name, user, Severity.WARNING, "so the value may be wrong")
+                else:
+                    _check_needed(subject, name, user, Severity.ERROR, "so the linker will not find it")
 
 
 def _check_needed(subject: Subject, name: str, user: str, severity: Severity, effect: str) -> None:
