@@ -40,7 +40,7 @@ def parse_command(words: list[str], linker: str | None = None) -> LinkCommand:
 
 def scenario_path(command: LinkCommand) -> str | None:
     """The scenario that the command has in place of real inputs, if any."""
-    paths = [value for name, value in command.options if name == INPUT and value.endswith(".toml")]
+    paths = [value for name, value in command.options if name == INPUT and value.lower().endswith(".toml")]
     if len(paths) > 1:
         raise UsageError(f"{paths[1]}: a link takes one scenario, and this one has {paths[0]}")
     return paths[0] if paths else None
