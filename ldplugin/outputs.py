@@ -52,7 +52,7 @@ def write(
         ltrans: list[str] = []
         if link.plan is not None and (is_llvm(link) or is_preview(link)):
             written += _write_lists(link, names, staging, with_partitions=emit != "plan" and not link.failed)
-        elif emit != "plan" and link.plan is not None and not link.failed:
+        elif emit != "plan" and link.plan is not None and link.scenario is None and not link.failed:
             from ldplugin.gcc.ltrans_files import write_ltrans_files
 
             with link.timings.of("write LTRANS files"):

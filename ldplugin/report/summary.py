@@ -47,6 +47,9 @@ def summarize(link: Link, written: list[str]) -> str:
             rows.append(
                 ("merged", f"{structs}, {counts['nodes_merged']:,} of {plural(counts['nodes_read'], 'symbol node')}")
             )
+        if counts.get("inline_copies"):
+            gone = plural(counts["functions_inlined_away"], "function was", "functions were")
+            rows.append(("inlined", f"{plural(counts['inline_copies'], 'call')}, after which {gone} no longer needed"))
         kept = f"{plural(counts['functions'], 'function')} and {plural(counts['variables'], 'variable')}"
         removed = f"removed {counts['definitions_removed']:,} that nothing uses"
         rows.append(("kept", f"{kept}, {counts['local_definitions']:,} of them local; {removed}"))
