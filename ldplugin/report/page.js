@@ -18,13 +18,22 @@ function element(tag, text, onClick) {
   return made;
 }
 
-async function load() {
-  const text = atob(byId("data").textContent);
+function unpack(block) {
+  const text = atob(block);
   const bytes = new Uint8Array(text.length);
   for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
-  const data = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
-  data.symbols = data.symbols.map(([number, object, homes, weight, text]) => (
-    { number, name: data.names[number], object: data.objects[object] ?? "", homes, weight, text }
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+}
+
+async function load() {
+  const [index, ...blocks] = byId("data").textContent.split("\n");
+  const data = await unpack(index), unpacked = [];
+  data.textOf = async ({ place }) => {
+    const block = Math.floor(place / data.textsPerBlock);
+    return (await (unpacked[block] ??= unpack(blocks[block])))[place % data.textsPerBlock];
+  };
+  data.symbols = data.symbols.map(([number, object, homes, weight], place) => (
+    { number, name: data.names[number], object: data.objects[object] ?? "", homes, weight, place }
   ));
   data.symbols.sort((one, other) => other.weight - one.weight);
   data.byName = new Map();
@@ -39,8 +48,12 @@ function append(map, key, value) {
 
 // Explanations and the search.
 
-function explain(data, symbols, reveal = true) {
-  const pieces = symbols.map((symbol) => symbol.text).join("\n").split("\0");
+async function explain(data, symbols, reveal = true) {
+  data.wanted = symbols;
+  byId("explanation").ariaBusy = true;
+  const pieces = (await Promise.all(symbols.map(data.textOf))).join("\n").split("\0");
+  if (data.wanted !== symbols) return; // a later request has overtaken this one
+  byId("explanation").ariaBusy = false;
   byId("explanation").replaceChildren(...pieces.map((piece, at) => {
     if (at % 2 === 0) return piece;
     const link = element("a", data.names[piece], (event) => {

@@ -264,7 +264,8 @@ class Explainer:
             return []
         total = self.retained.of(node)
         own = plural(node.size, self.size_unit) if node.is_function else plural(node.byte_size, "byte")
-        retains = f"{plural(total.size, self.size_unit)} and {plural(total.data_bytes, 'byte')} of data"
+        code = plural(total.size, self.size_unit) + (" of code" if self.size_unit == "byte" else "")
+        retains = f"{code} and {plural(total.data_bytes, 'byte')} of data"
         rows = [("size", f"{own}; retains {retains} in {plural(total.symbols, 'symbol')}")]
         copies = ", each with a copy" if len(homes) > 1 else ""
         rows.append(("partition", some([str(home) for home in homes], _NAMES_LISTED) + copies))

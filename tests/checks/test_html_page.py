@@ -38,7 +38,13 @@ def search(browser, query):
     box = browser.find_element(By.ID, "search")
     box.clear()
     box.send_keys(query)
-    return text_of(browser, "explanation")
+    return explanation(browser)
+
+
+def explanation(browser):
+    shown = browser.find_element(By.ID, "explanation")
+    WebDriverWait(browser, 60, 0.02).until(lambda _: shown.get_attribute("aria-busy") == "false")
+    return shown.get_property("textContent")
 
 
 def point(browser, identifier, across, down):
@@ -63,7 +69,7 @@ def test_the_search_shows_the_text_of_why(browser, linked):
     for name in ("sales", "shop::price(long)", "_ZN4shop5priceEi"):
         assert search(browser, name) == explain_symbol(link, name)
     browser.find_element(By.LINK_TEXT, "main").click()
-    assert text_of(browser, "explanation") == explain_symbol(link, "main")
+    assert explanation(browser) == explain_symbol(link, "main")
     search(browser, "shop*price")
     assert text_of(browser, "count") == "2 symbols"
     assert browser.get_log("browser") == []
@@ -76,7 +82,7 @@ def test_the_pictures(browser, linked):
     assert text_of(browser, "matrix-note") == "1 edge from 0 to 1"
     point(browser, "treemap", 0.05, 0.3).click().perform()
     assert "partition 1 \u203a shop.o \u203a twin(int)" in text_of(browser, "treemap-note")
-    assert "shop.cc:4" in text_of(browser, "explanation")
+    assert "shop.cc:4" in explanation(browser)
     point(browser, "treemap", 0.05, 0.02).click().perform()
     back = browser.find_element(By.ID, "back")
     back.click()
@@ -97,21 +103,22 @@ def test_names_stay_text(browser, tmp_path):
 
 
 def test_a_link_without_a_plan_has_a_page(browser, linked):
-    ltolink("--emit=res", "--html=res.html", "audit.o", "audit.o", cwd=linked[0], check=False)
+    run(need("ar"), "rcS", "bare.a", "audit.o", cwd=linked[0])
+    ltolink("--html=res.html", "main.o", "bare.a", cwd=linked[0], check=False)
     visit(browser, linked[0] / "res.html")
-    assert "duplicate symbol 'audit'" in text_of(browser, "diagnostics")
+    assert "bare.a: the archive has no index" in text_of(browser, "diagnostics")
     assert not browser.find_element(By.ID, "pictures").is_displayed()
 
 
 def test_a_hundred_thousand_symbols(browser, linked, tmp_path, monkeypatch):
     count = 100_000
-    data = page.page_data(linked[1]) | {
+    data = page.page_data(linked[1])[0] | {
         "names": [f"function_{n}" for n in range(count)],
         "mangled": [""] * count,
-        "symbols": [(n, n % 3, [n % 500], n % 97, f"\0{n}\0: function\n") for n in range(count)],
+        "symbols": [(n, n % 3, [n % 500], n % 97) for n in range(count)],
         "partitions": [1000] * 500,
     }
-    monkeypatch.setattr(page, "page_data", lambda _: data)
+    monkeypatch.setattr(page, "page_data", lambda _: (data, [f"\0{n}\0: function\n" for n in range(count)]))
     (tmp_path / "large.html").write_bytes(page.format_page(linked[1]))
     visit(browser, tmp_path / "large.html")
     assert search(browser, "function_99999") == "function_99999: function\n"
