@@ -238,9 +238,9 @@ def _is_ours(node: Node) -> bool:
 
 def _simplify_weakref(node: Node, options: WpaOptions) -> None:
     """A weakref whose target is sure to exist becomes an ordinary alias."""
-    if not node.analyzed:
-        return
     target = node.alias_target()
+    if not node.analyzed or target is node:
+        return
     if target.weakref:
         _simplify_weakref(target, options)
     if target.weakref:
