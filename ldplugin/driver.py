@@ -35,13 +35,13 @@ def run_passes(link: Link, request: Request) -> None:
         _let_gcc_partition(link, request)
     elif request.plan:
         partition(link, request.partition, request.params)
-        if link.program is not None and link.graph is not None:
-            from ldplugin.report.inlining import fidelity
-
-            link.remarks.append(fidelity(link.graph.table))
     if request.plan:
         from ldplugin.checks import run_checks
+        from ldplugin.report.json_report import fidelity_of
 
+        fidelity = fidelity_of(link)
+        if fidelity is not None:
+            link.remarks.append(fidelity.statement)
         with link.timings.of("check"):
             run_checks(link, request.disabled)
 
@@ -82,9 +82,12 @@ def _let_gcc_partition(link: Link, request: Request) -> None:
     algorithm, params = request.partition, request.params
     if callable(algorithm):
         raise UsageError("GCC's own WPA cannot use a custom partitioner")
-    if link.graph is not None and link.program is not None:
-        with link.timings.of("GCC's WPA"):
-            link.partitioning = partitioning(link.command, link.graph.options.gcc_major, algorithm, params)
-            answer = run_real_wpa(link, link.graph, link.partitioning)
-        if answer is not None:
-            link.graph, link.plan, link.real_ltrans = answer
+    if link.graph is None:
+        return
+    if link.program is None:
+        raise UsageError("GCC's own WPA needs GCC's LTO objects")
+    with link.timings.of("GCC's WPA"):
+        link.partitioning = partitioning(link.command, link.graph.options.gcc_major, algorithm, params)
+        answer = run_real_wpa(link, link.graph, link.partitioning)
+    if answer is not None:
+        link.graph, link.plan, link.real_ltrans = answer

@@ -14,6 +14,7 @@ from mypy_extensions import i64, u32
 from ldplugin.gcc import shapes
 from ldplugin.gcc.container import Container
 from ldplugin.gcc.final_decls import FinalDecls
+from ldplugin.gcc.modref import calls_only_itself, read_summaries
 from ldplugin.gcc.node_format import streamed
 from ldplugin.gcc.node_writer import NodeWriter
 from ldplugin.gcc.program import Program, needs_body
@@ -36,6 +37,8 @@ class LtransWriter:
         self._plan: Final = plan
         self._model: Final = program.units[0]
         self._suffix: Final = _UNIT_ID if program.release.ltrans_sections_have_ids else ""
+        called = {node for partition in plan.partitions for node in partition.boundary if node.is_function}
+        self._modref: Final = read_summaries(program, {node for node in called if calls_only_itself(node)})
         self._decls: Final = FinalDecls(program, plan.promotion)
         self._trees: Final = TreeWriter(program.trees, self._decls.replacements)
         self._nodes: Final = NodeWriter(program, plan)
@@ -49,12 +52,15 @@ class LtransWriter:
         file = Container(self._model.elf)
         self._add_summary(file, "lto", [self._model.raw_section(self._model.summaries["lto"])])
 
+        global_state = [self._decls.of(node) for node in self._nodes.encoder]
+        self._add_modref(file, global_state)
         definitions = _definitions(partition)
         for node in definitions:
             self._decls.show_initializer(node, True)
         try:
             with Reading(self._model, "decls"):
-                self._add_decls_and_bodies(file, [node for node in definitions if _has_body_section(node)])
+                bodies = [node for node in definitions if _has_body_section(node)]
+                self._add_decls_and_bodies(file, vec[u32]([u32(tree) for tree in global_state]), bodies)
         finally:
             for node in definitions:
                 self._decls.show_initializer(node, False)
@@ -63,8 +69,7 @@ class LtransWriter:
         self._add_parts(file, "refs", [self._nodes.references()])
         if partition.asms:
             self._add_asms(file, partition.asms)
-        # LTRANS insists on these two summaries. With no records, it assumes nothing.
-        self._add_summary(file, "ipa_modref", [self._words([2, 0, 0]), b"\0\0"])
+        # LTRANS insists on this summary. With no records, it assumes nothing.
         self._add_parts(file, "reference", [b"\0"])
         return file.finish()
 
@@ -77,9 +82,19 @@ class LtransWriter:
     def _add_parts(self, file: Container, kind: str, parts: list[bytes]) -> None:
         self._add_summary(file, kind, [self._words([len(part) for part in parts]), *parts])
 
-    def _add_decls_and_bodies(self, file: Container, bodies: list[Node]) -> None:
+    def _add_modref(self, file: Container, global_state: list[int]) -> None:
+        encoder = self._nodes.encoder
+        indices = [index for index, node in enumerate(encoder) if node in self._modref]
+        out = OutputStream()
+        out.uhwi(len(indices))
+        for index in indices:
+            out.uhwi(index)
+            self._modref[encoder[index]].write(out, global_state)
+        out.uhwi(0)
+        self._add_summary(file, "ipa_modref", [self._words([out.size(), 0, 0]), out.getvalue()])
+
+    def _add_decls_and_bodies(self, file: Container, global_state: vec[u32], bodies: list[Node]) -> None:
         self._state_word(1 + len(bodies))
-        global_state = vec[u32]([u32(self._decls.of(node)) for node in self._nodes.encoder])
         self._write_state(self._program.trees.void_type, False, global_state)
         for node in bodies:
             name = f"{SECTION_PREFIX}{self._plan.promotion.name_of(node)}.{node.order}{self._suffix}"
