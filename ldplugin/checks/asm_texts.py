@@ -6,7 +6,7 @@ from typing import Final
 from ldplugin.gcc.node_format import streamed
 from ldplugin.gcc.node_reader import function_at
 from ldplugin.gcc.program import Program
-from ldplugin.gcc.stream import InputStream
+from ldplugin.gcc.stream import InputStream, OutputStream
 from ldplugin.gcc.unit import Reading, Unit, split_function, split_simple
 from ldplugin.inputs.files import decode_name
 from resolution.callgraph import Node
@@ -19,11 +19,13 @@ _DECLARED_NEITHER: Final = 2 << 2  # neither `const` nor `pure`
 _LOOPING: Final = 1 << 5
 _CAN_FREE: Final = 1 << 7
 
+_COUNTS: Final = 4
+_MOST_OPERANDS: Final = 30  # GCC's limit
 _BODIES_ALL_SEARCHED: Final = 500
-_MESSAGE: Final = re.compile(rb"%[-0-9.]*l*[sducxp]\b|\b[A-Za-z]+ [a-z]+ [a-z]+\b")  # a format, or three plain words
-_SIGNS_OF_ASM: Final = re.compile(rb"\n\t|/\*|//|[#@] |^\s*\.[a-z]|\b(ptr|push offset|lock|rep|notrack) [a-z]|%%[a-z]")
-_LABEL: Final = re.compile(rb"(?m)^\s*[A-Za-z_.][\w.$]*:[ \t]*\n")
-_OPERAND: Final = re.compile(rb"(?<=[^\w.%])[A-Za-z_][\w.]*|^[A-Za-z_][\w.]*(?=\s*[:=])")
+_MESSAGE: Final = rb"%[-0-9.]*l*[sducxp]\b|\b[A-Za-z]+ [a-z]+ [a-z]+\b"  # a format, or three plain words
+_SIGNS_OF_ASM: Final = rb"\n\t|/\*|//|[#@] |^\s*\.[a-z]|\b(ptr|push offset|lock|rep|notrack) [a-z]|%%[a-z]"
+_LABEL: Final = rb"(?m)^\s*[A-Za-z_.][\w.$]*:[ \t]*\n"
+_OPERAND: Final = rb"(?<=[^\w.%])[A-Za-z_][\w.]*|^[A-Za-z_][\w.]*(?=\s*[:=])"
 
 
 def check_asm(subject: Subject, program: Program | None) -> None:
@@ -51,10 +53,10 @@ def _possible_holders(subject: Subject, program: Program) -> list[Node]:
     """The functions whose own strings may be asm that names a symbol.
 
     Even to decompress every body would cost a large link a tenth of its time. There only those are searched that may
-    have a volatile `asm`, which is any without outputs, and all in a unit that shows other signs of assembler code.
+    have a volatile `asm`, which is any without outputs, and all in a unit whose top-level asm has labels.
     """
     search_all = bool(subject.undefined) or sum([len(unit.bodies) for unit in program.units]) <= _BODIES_ALL_SEARCHED
-    with_toplevel = {asm.unit for asm in subject.history.asms}
+    with_toplevel = {asm.unit for asm in subject.history.asms if b":" in asm.text}  # unlike that of <iostream>
     holders: list[Node] = []
     for unit in program.units:
         is_suspect = search_all or unit.index in with_toplevel or "pureconst" not in unit.summaries
@@ -63,8 +65,8 @@ def _possible_holders(subject: Subject, program: Program) -> list[Node]:
                 continue
             origin = streamed(node)
             with Reading(unit, node.name):
-                strings = split_function(unit, program.sections.body(unit, origin.order, origin.decl))[2]
-                if _may_hold_asm(subject, unit, strings):
+                _, main, strings = split_function(unit, program.sections.body(unit, origin.order, origin.decl))
+                if _may_hold_asm(subject, unit, main, strings):
                     holders.append(node)
     return holders
 
@@ -82,23 +84,41 @@ def _maybe_volatile(program: Program, unit: Unit) -> list[Node]:
     return found
 
 
-def _may_hold_asm(subject: Subject, unit: Unit, strings: bytes) -> bool:
+def _may_hold_asm(subject: Subject, unit: Unit, main: bytes, strings: bytes) -> bool:
     """The string literals and file names of a body lie in the same table as its asm."""
     stream = InputStream(strings)
     while stream.remaining():
+        index = stream.pos + 1
         text = stream.take(stream.uhwi())
         if b" " not in text and b"\t" not in text and b":" not in text:
             continue
-        is_message = _MESSAGE.search(text) is not None and _SIGNS_OF_ASM.search(text) is None
-        if not is_message and _names_symbol(subject, unit, text):
+        if _follows_operand_counts(main, index) and not _is_message(text) and _names_symbol(subject, unit, text):
             return True
     return False
 
 
+def _follows_operand_counts(main: bytes, string: int) -> bool:
+    """An `asm` statement streams its numbers of inputs, outputs, clobbers and labels, and then its string's index."""
+    encoded = OutputStream()
+    encoded.uhwi(string)
+    index = encoded.getvalue()
+    at = main.find(index, _COUNTS)
+    while at >= 0:
+        inputs, outputs, clobbers, labels = main[at - _COUNTS : at]
+        if inputs + outputs + labels <= _MOST_OPERANDS and clobbers < 0x80:
+            return True
+        at = main.find(index, at + 1)
+    return False
+
+
+def _is_message(text: bytes) -> bool:
+    return re.search(_MESSAGE, text) is not None and re.search(_SIGNS_OF_ASM, text) is None
+
+
 def _names_symbol(subject: Subject, unit: Unit, text: bytes) -> bool:
-    if _LABEL.search(text):
+    if re.search(_LABEL, text):
         return True
-    for word in _OPERAND.findall(text):
+    for word in re.findall(_OPERAND, text):
         name = decode_name(word)
         if name in subject.resolver.symbols or subject.is_indexed(name):
             return True

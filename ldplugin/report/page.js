@@ -184,8 +184,9 @@ function drawTreemap(data, path) {
     const labelled = box.width > 40 && box.height > (item.symbol ? 1 : 2.5) * LABEL_HEIGHT;
     if (labelled) {
       const room = Math.floor((box.width - 8) / 6.2);
-      const label = item.label.length <= room ? item.label
-        : item.symbol ? `${item.label.slice(0, room - 1)}…` : `…${item.label.slice(1 - room)}`;
+      // A partition can do with its number, and an object without its folder and archive.
+      const brief = item.symbol ? item.label : item.label.match(/([^ /(]*?)\)?$/)[1];
+      const label = [item.label, brief].find((text) => text.length <= room) ?? `${brief.slice(0, room - 1)}…`;
       pen.fillStyle = hue === undefined ? "#fff" : "#1c2128";
       pen.fillText(label, box.x + 4, box.y + LABEL_HEIGHT / 2 + 1.5, box.width - 8);
     }
@@ -224,7 +225,7 @@ function drawMatrix(data) {
   const counts = new Float64Array(cells * cells);
   for (const [from, to, count] of data.edges) counts[Math.floor(from / perCell) * cells + Math.floor(to / perCell)] += count;
   const most = counts.reduce((one, other) => Math.max(one, other), 1);
-  const side = (Math.min(width, height) - MATRIX_MARGIN) / cells, gap = side > 6 ? 1 : 0;
+  const side = (Math.min(width, height) - MATRIX_MARGIN - 6) / cells, gap = side > 6 ? 1 : 0;
   counts.forEach((count, at) => {
     const x = MATRIX_MARGIN + at % cells * side, y = MATRIX_MARGIN + Math.floor(at / cells) * side;
     const depth = Math.log1p(count) / Math.log1p(most);

@@ -60,5 +60,7 @@ def _report_dominant(subject: Subject, partition: Partition, total: int) -> None
         return
     files = [subject.file_of(node) for node in sorted(sizes, key=lambda node: -sizes[node])]
     cure = "raise --param lto-partitions" if subject.algorithm == "balanced" else "use -flto-partition=balanced"
+    if subject.algorithm == "balanced" and heaviest.no_reorder:
+        cure = "code that must stay in order, as at -O0, is not balanced; use -flto-partition=1to1"
     message = f"{lead}, from {listing(files)}; more jobs {limit}, but more partitions would help; {cure}"
     subject.report("dominant-partition", Severity.NOTE, message, [], files)
