@@ -22,6 +22,8 @@ GROUPS = {
         "resolution/retained.py",
         "resolution/walkers/*.py",
     ],
+    "ldplugin.llvm.native": ["ldplugin/llvm/*.py", "resolution/llvm/*.py"],
+    "ldplugin.ordinary.native": ["ldplugin/ordinary/graph.py"],
     "resolution.native": [
         "ldplugin/report/graph_counts.py",
         "resolution/callgraph.py",
@@ -32,6 +34,7 @@ GROUPS = {
     ],
 }
 COLD = [f"ldplugin/gcc/{name}.py" for name in ("build", "ltrans_files", "ninja", "read_back", "real_wpa", "toolchain")]
+COLD += [f"ldplugin/llvm/{name}.py" for name in ("build", "front_end", "lists", "text", "text_notes")]
 
 
 def compiled_modules():
