@@ -7,7 +7,7 @@ from typing import Final, final
 
 from ldplugin.llvm.bitstream import END, SUBBLOCK, Cursor, signed
 from resolution.llvm.code import AGGREGATE, BLOCK_ADDRESS, LITERAL, Value
-from resolution.llvm.ir import Global, Type
+from resolution.llvm.ir import Global, Type, deeper
 
 _SET_TYPE: Final = 1
 _NULL: Final = 2
@@ -63,6 +63,7 @@ class ValueTable:
         self._types = types
         self._outer = outer
         self._first: int = 0 if outer is None else outer.count
+        self._depth = 0
         self.entries: list[Global | Constant | Value] = []
         self.value_types: list[Type] = []
 
@@ -98,7 +99,11 @@ class ValueTable:
         return value
 
     def _compound(self, kind: str, ids: list[int]) -> Value:
-        return Value(kind, "", [self.value(id) for id in ids])
+        self._depth = deeper(self._depth)
+        try:
+            return Value(kind, "", [self.value(id) for id in ids])
+        finally:
+            self._depth -= 1
 
     def _constant(self, constant: Constant) -> Value:
         code, fields = constant.code, constant.fields
@@ -115,7 +120,7 @@ class ValueTable:
             opcode, positions = _EXPRESSIONS[code]
             return self._compound(opcode, [fields[position] for position in positions])
         if code == _BLOCK_ADDRESS:
-            function = self.value(fields[1])
+            function = self._compound(BLOCK_ADDRESS, [fields[1]]).operands[0]
             address = Value(BLOCK_ADDRESS, f"blockaddress({function}, block {fields[2]})")
             address.symbol = function.symbol
             return address

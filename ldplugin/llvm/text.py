@@ -32,7 +32,7 @@ class _Source(NamedTuple):
 class TextUnit(Unit):
     def __init__(self, name: str, text: str) -> None:
         super().__init__(name)
-        self._lines = text.split("\n")
+        self._lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
         self._next = 0
         self._line = 0  # for errors
         self._structs: dict[str, Type] = {}

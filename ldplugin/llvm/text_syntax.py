@@ -8,7 +8,7 @@ from typing import Final
 from ldplugin.inputs.files import decode_name
 from ldplugin.llvm.constants import BINARY_OPCODES, CAST_OPCODES
 from resolution.llvm.code import AGGREGATE, BLOCK_ADDRESS, LITERAL, Value
-from resolution.llvm.ir import Type
+from resolution.llvm.ir import Type, deeper
 
 _TOKEN: Final = re.compile(r'[%@$!c]?"[^"]*"|;.*|[%@$!#^]?[-+\w.$\\]+|\S')
 _ESCAPE: Final = re.compile(rb"\\([0-9A-Fa-f]{2}|\\)")
@@ -46,6 +46,7 @@ class Parser:
     def __init__(self, tokens: list[str], struct: Callable[[str], Type], named: Callable[[str], Value]) -> None:
         self.tokens = tokens
         self.position = 0
+        self._depth = 0
         self._struct = struct
         self._named = named
 
@@ -96,6 +97,7 @@ class Parser:
         return words
 
     def type(self) -> Type:
+        self._depth = deeper(self._depth)
         type = self._plain_type()
         while True:
             if self.peek() == "addrspace" and self.peek(4) == "*":
@@ -106,6 +108,7 @@ class Parser:
             elif self.peek() == "(":
                 type = self.signature(type)[0]
             else:
+                self._depth -= 1
                 return type
 
     def _address_space(self) -> int:
@@ -158,6 +161,12 @@ class Parser:
 
     def value(self) -> Value | None:
         """The next value of this item of a list, if it has one."""
+        self._depth = deeper(self._depth)
+        value = self._value()
+        self._depth -= 1
+        return value
+
+    def _value(self) -> Value | None:
         while not self.at_end_of_item():
             token = self.peek()
             if token[0] in "@%":

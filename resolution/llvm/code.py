@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final, final
 
 from resolution.callgraph import ADDRESS, LOAD, STORE
-from resolution.llvm.ir import Call, Global, Ref
+from resolution.llvm.ir import Call, Global, Ref, deeper
 from resolution.walkers.code import ASSIGNED, CALLED, VALUE_ONLY, Block, Body, Operand, Statement
 
 # Kinds of value. A constant expression has its opcode for a kind.
@@ -37,6 +37,7 @@ class Value(Operand):
         self.kind = kind
         self.text = text
         self.operands: list[Value] = [] if operands is None else operands
+        self.depth: int = deeper(max([operand.depth for operand in operands])) if operands else 0
         self.symbol: Global | None = None  # of a global; of a block address, the function
 
     @staticmethod

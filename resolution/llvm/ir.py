@@ -17,6 +17,15 @@ FULL: Final = "full"
 
 HOTNESS: Final = ("unknown", "cold", "none", "hot", "critical")
 
+_MAX_DEPTH: Final = 400
+
+
+def deeper(depth: int) -> int:
+    """Compiled code has no recursion limit, so whatever nests counts its own levels."""
+    if depth >= _MAX_DEPTH:
+        raise ValueError("a type or constant contains itself, or is nested too deeply")
+    return depth + 1
+
 
 @final
 class Type:
@@ -28,6 +37,7 @@ class Type:
     def __init__(self, kind: str, elements: list[Type] | None = None, count: int = 0) -> None:
         self.kind = kind
         self.elements: list[Type] = [] if elements is None else elements
+        self.depth: int = deeper(max([element.depth for element in elements])) if elements else 0
         self.count = count  # of an array or vector; of a pointer, its address space
         self.name = ""  # of a named struct
         self.opaque = False

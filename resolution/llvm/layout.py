@@ -2,7 +2,7 @@
 
 from typing import Final, final
 
-from resolution.llvm.ir import Type
+from resolution.llvm.ir import Type, deeper
 
 _FLOAT_BITS: Final = {
     "half": 16,
@@ -32,6 +32,7 @@ class Layout:
         self._alignments: dict[str, int] = {}  # by `i64`, `f80` or `v128`
         self._pointers: dict[int, tuple[int, int]] = {}  # by address space
         self._known: dict[Type, tuple[int, int]] = {}
+        self._depth = 0
         for entry in f"{_DEFAULTS}-{description}".split("-"):
             fields = entry.split(":")
             if entry.startswith("p") and len(fields) > 2:
@@ -55,7 +56,9 @@ class Layout:
     def _measure(self, type: Type) -> tuple[int, int]:
         known = self._known.get(type)
         if known is None:
+            self._depth = deeper(self._depth)
             size, alignment = self._unpadded(type)
+            self._depth -= 1
             known = self._known[type] = _round_up(size, alignment), alignment
         return known
 

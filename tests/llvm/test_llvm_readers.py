@@ -78,7 +78,7 @@ def test_wrapped_bitcode(tmp_path):
     assert describe("wrapped.o") == describe("features.o")
 
 
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_typed_pointer_text(newline):
     Path("old.ll").write_text(TYPED.read_text(), newline=newline, encoding="utf-8-sig")
     nodes = {node.name: node for node in plan("old.ll").graph.table.nodes}
@@ -124,6 +124,8 @@ def test_dump_shows_bitcode(tmp_path):
         ("define void @f() {\n  %1 = add i32 1, 2\n}", "no terminator"),
         ("@a = alias i8, ptr @b\n@b = alias i8, ptr @a", "alias of itself"),
         ("%t = type { %t }\n@a = global %t zeroinitializer", "bad.ll: damaged"),
+        pytest.param("@a = external global " + "{" * 50_000 + "}" * 50_000, "too deeply", id="deep type"),
+        pytest.param("@a = global ptr " + "no_cfi " * 50_000 + "@a", "too deeply", id="deep constant"),
         ("int main() {}", "bad.ll:1: .*cannot start with 'int'"),
         ('target datalayout = "e-m:o"', "Mach-O linkers are not supported"),
     ],
