@@ -36,6 +36,11 @@ GROUPS = {
 COLD = [f"ldplugin/gcc/{name}.py" for name in ("build", "ltrans_files", "ninja", "read_back", "real_wpa", "toolchain")]
 COLD += [f"ldplugin/llvm/{name}.py" for name in ("build", "front_end", "lists", "text", "text_notes")]
 
+# The build has only the libraries that compiled code calls often; the lint step checks the types of the rest.
+MYPY_OPTIONS = ["--follow-imports=silent", "--ignore-missing-imports"]
+# Else every call between two functions of one library could be interposed, and none would be inlined.
+C_OPTIONS = ["-fno-semantic-interposition", "-fno-plt"] if sys.platform == "linux" else []
+
 
 def compiled_modules():
     if not any(command.startswith(("bdist", "build")) for command in sys.argv):
@@ -48,7 +53,10 @@ def compiled_modules():
         paths = {path for pattern in patterns for path in glob(pattern) if not path.endswith("__init__.py")} - taken
         taken |= paths
         groups.append((sorted(paths), name))
-    return mypycify(sorted(taken - set(COLD)), separate=groups, opt_level="2", debug_level="0")
+    extensions = mypycify([*MYPY_OPTIONS, *sorted(taken - set(COLD))], separate=groups, opt_level="2", debug_level="0")
+    for extension in extensions:
+        extension.extra_compile_args = [*extension.extra_compile_args, *C_OPTIONS]
+    return extensions
 
 
 setup(ext_modules=compiled_modules(), options={"build_ext": {"parallel": os.cpu_count()}})

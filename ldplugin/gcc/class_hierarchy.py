@@ -72,7 +72,7 @@ class ClassReader:
         if trees.kind(record) != shapes.RECORD:
             return NULL_TREE
         binfo = trees.reference(record, trees.reference_count(record) - 1)
-        return binfo if trees.kind(binfo) == shapes.BINFO and self._vtable_address(binfo) else NULL_TREE
+        return binfo if trees.kind(binfo) == shapes.BINFO and self._vtable_address(binfo) else i64(NULL_TREE)
 
     def _vtable_address(self, binfo: i64) -> i64:
         return self._trees.reference(binfo, self._trees.reference_count(binfo) - 1)

@@ -21,14 +21,19 @@ _MAX_SEARCHES: Final = 6
 _MAX_TRIALS: Final = 3000
 _MAX_TRIAL_RECORDS: Final = 2_000_000
 
+# Room for the trees is set aside by the compressed size of the sections, so that the pool need not move as it grows.
+_WORDS_PER_BYTE: Final = 3
+_MAX_CAPACITY: Final = 1 << 26
+
 
 def read_decls(units: list[Unit], release: Release, sections: SectionReader) -> TreeMerger:
     """Fills in the units' decl states. All units of a link come from one compiler, so they share one dialect."""
     shapes = [Shape(release, code) for code in range(len(release.tree_codes))]
     dialect = likely_dialect(release, units[0].elf.machine)
     samples: list[_Decls] = []
+    packed_size = sum([unit.elf.section_size(unit.summaries.get("decls", 0)) for unit in units])
     while True:
-        merger = TreeMerger(Trees(release, shapes, dialect))
+        merger = TreeMerger(Trees(release, shapes, dialect, min(packed_size * _WORDS_PER_BYTE, _MAX_CAPACITY)))
         for unit in units:
             with Reading(unit, "decls"):
                 decls = _Decls(unit, sections.summary(unit, "decls"))

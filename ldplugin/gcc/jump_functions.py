@@ -121,7 +121,7 @@ class JumpFunctionReader:
         for index in range(count):
             uses, tree = stream.hwi(), reader.read_tree()
             if function is not None:
-                uses = uses if 0 <= uses < _MAX_NUMBER else UNDESCRIBED
+                uses = uses if 0 <= uses < _MAX_NUMBER else i64(UNDESCRIBED)
                 function.parameters.append(Parameter(self._scalars.type_of(tree), uses, dereferenced[index]))
 
     def _read_arguments(self, edge: Edge | None, reader: TreeReader) -> None:
@@ -255,10 +255,10 @@ class JumpFunctionReader:
     def _read_context(self, reader: TreeReader, wanted: bool) -> Context | None:
         stream = reader.stream
         flags = stream.uhwi()
-        known_type = reader.read_tree() if flags & _HAS_TYPE else NULL_TREE
-        offset = _number(stream.hwi()) if flags & _HAS_OFFSET else 0
-        guess_type = reader.read_tree() if flags & _HAS_GUESS else NULL_TREE
-        guess_offset = _number(stream.hwi()) if flags & _HAS_GUESS else 0
+        known_type = reader.read_tree() if flags & _HAS_TYPE else i64(NULL_TREE)
+        offset = _number(stream.hwi()) if flags & _HAS_OFFSET else i64(0)
+        guess_type = reader.read_tree() if flags & _HAS_GUESS else i64(NULL_TREE)
+        guess_offset = _number(stream.hwi()) if flags & _HAS_GUESS else i64(0)
         classes = self._classes
         if not wanted or classes is None or flags & _INVALID or not (known_type or guess_type):
             return None

@@ -21,7 +21,7 @@ from ldplugin.gcc.program import Program, needs_body
 from ldplugin.gcc.stream import OutputStream, OutputStrings
 from ldplugin.gcc.tree_writer import TreeWriter
 from ldplugin.gcc.trees import NULL_TREE
-from ldplugin.gcc.unit import SECTION_PREFIX, Reading
+from ldplugin.gcc.unit import SECTION_PREFIX, Reading, Unit
 from resolution.callgraph import Node, ToplevelAsm
 from resolution.partition.boundary import Partition
 from resolution.partition.plan import Plan
@@ -96,9 +96,16 @@ class LtransWriter:
     def _add_decls_and_bodies(self, file: Container, global_state: vec[u32], bodies: list[Node]) -> None:
         self._state_word(1 + len(bodies))
         self._write_state(self._program.trees.void_type, False, global_state)
+        by_unit: dict[Unit, list[Node]] = {}
         for node in bodies:
-            name = f"{SECTION_PREFIX}{self._plan.promotion.name_of(node)}.{node.order}{self._suffix}"
-            file.add(name, [self._take_body(node)])
+            if node.made_from is None:
+                by_unit.setdefault(streamed(node).unit, []).append(node)
+            else:
+                made = self._decls.made_bodies[node]
+                self._write_state(self._decls.of(node), False, made.state)
+                file.add(self._body_name(node), [made.section])
+        for unit, nodes in by_unit.items():
+            self._copy_bodies(file, unit, nodes)
         states, main, strings = (
             self._states.getvalue(),
             self._trees.out.getvalue(),
@@ -107,25 +114,24 @@ class LtransWriter:
         header = self._words([len(main), len(strings), len(states), _NO_NODE_COUNT])
         self._add_summary(file, "decls", [header, states, main, strings])
 
-    def _take_body(self, node: Node) -> bytes:
-        """Writes the body's decl state, and returns its section."""
-        decl = self._decls.of(node)
-        if node.made_from is not None:
-            made = self._decls.made_bodies[node]
-            self._write_state(decl, False, made.state)
-            return made.section
-        origin = streamed(node)
-        unit = origin.unit
-        state = unit.body_state(origin.decl)
-        if node.redirected:
-            self._redirect(state, node.redirected)
+    def _body_name(self, node: Node) -> str:
+        return f"{SECTION_PREFIX}{self._plan.promotion.name_of(node)}.{node.order}{self._suffix}"
+
+    def _copy_bodies(self, file: Container, unit: Unit, nodes: list[Node]) -> None:
+        """Adds their sections, and writes their decl states."""
         # A file has one codec, but two builds of one release may differ in theirs.
         as_it_is = unit.compression == self._model.compression
-        self._write_state(decl, as_it_is and unit.body_is_compressed(origin.decl), state)
-        if as_it_is:
-            return unit.raw_section(unit.bodies[origin.order])
-        with Reading(unit, node.name):
-            return self._program.sections.body(unit, origin.order, origin.decl)
+        sections = unit.elf.sections_data([unit.bodies[streamed(node).order] for node in nodes])
+        for node, section in zip(nodes, sections, strict=True):
+            origin = streamed(node)
+            state = unit.body_state(origin.decl)
+            if node.redirected:
+                self._redirect(state, node.redirected)
+            self._write_state(self._decls.of(node), as_it_is and unit.body_is_compressed(origin.decl), state)
+            if not as_it_is:
+                with Reading(unit, node.name):
+                    section = self._program.sections.body(unit, origin.order, origin.decl)
+            file.add(self._body_name(node), [section])
 
     def _redirect(self, state: vec[u32], redirected: dict[Node, Node]) -> None:
         substitutes = {self._decls.of(old): self._decls.of(new) for old, new in redirected.items()}

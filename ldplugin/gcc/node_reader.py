@@ -109,7 +109,7 @@ class NodeReader:
         node.count_quality = self._qualities[stream.uhwi()]
         origin.count_scale = stream.hwi()
         stream.skip_numbers(stream.bounded(stream.hwi()))  # the passes that have yet to transform it
-        outer = stream.hwi() if analyzed else NO_NODE
+        outer = stream.hwi() if analyzed else i64(NO_NODE)
         if outer != NO_NODE:
             self._inlined_to[len(unit.encoder)] = outer
         self._read_comdat_group(node, unit, stream)
@@ -167,7 +167,7 @@ class NodeReader:
 
     def _read_count(self, stream: InputStream) -> i64:
         count = stream.hwi()
-        return count if 0 <= count < self._uninitialized_count else UNKNOWN_COUNT
+        return count if 0 <= count < self._uninitialized_count else i64(UNKNOWN_COUNT)
 
     def _new_node(self, unit: Unit, order: i64, decl_index: i64, is_function: bool) -> Node:
         """A node with the facts of its decl."""
@@ -273,7 +273,7 @@ class NodeReader:
             inline_failed = stream.bits(node_format.INLINE_FAILED_BITS)
             statement = stream.vl()
             flags = stream.run(release.edge_flags)
-            indirect_flags = 0 if is_direct else stream.run(release.indirect_edge_flags)
+            indirect_flags = i64(0) if is_direct else stream.run(release.indirect_edge_flags)
             origin = streamed(caller)
             origin.calls += 1
             origin.indirect_calls += 0 if is_direct else 1
@@ -308,8 +308,8 @@ def read_references(unit: Unit, stream: InputStream) -> None:
             target = _node_at(unit, stream.hwi())
             if use > ALIAS or (use == ALIAS) != node.alias or (node.alias and target.is_function != node.is_function):
                 raise MalformedError(f"'{node.name}' has a reference of the wrong kind")
-            statement = stream.hwi() if node.is_function else 0
-            speculative_id = stream.uhwi() if node.is_function else 0
+            statement = stream.hwi() if node.is_function else i64(0)
+            speculative_id = stream.uhwi() if node.is_function else i64(0)
             if node.prevailing is None:
                 reference = Reference(node, target, use)
                 reference.statement = statement

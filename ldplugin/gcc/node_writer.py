@@ -104,7 +104,7 @@ class NodeWriter:
         return out.getvalue()
 
     def _index(self, node: Node | None) -> i64:
-        return NO_NODE if node is None else i64(self._indices[node.uid])
+        return i64(NO_NODE) if node is None else i64(self._indices[node.uid])
 
     def _is_member(self, node: Node) -> bool:
         return self._roles[node.uid] == _MEMBER
@@ -119,7 +119,7 @@ class NodeWriter:
         out.hwi(self._index(node.clone_of))
         out.uhwi(self._index(node))
         self._write_count(out, node.count, node.count_quality)
-        out.hwi(UNSCALED if origin is None else origin.count_scale)
+        out.hwi(i64(UNSCALED) if origin is None else origin.count_scale)
         # The inliner's transformation is what makes the statements follow the edges, whether or not any is inlined.
         transformed = node.has_body() and node.analyzed and node.inlined_to is None
         out.hwi(1 if transformed else 0)
@@ -128,7 +128,7 @@ class NodeWriter:
         if analyzed:
             out.hwi(self._index(node.inlined_to))
         self._write_comdat_group(out, node)
-        out.hwi(0 if origin is None else origin.first_run)
+        out.hwi(i64(0) if origin is None else origin.first_run)
 
         bits = self._function_bits
         thunk_info = origin.thunk_info if origin is not None and node.definition else b""
@@ -145,7 +145,7 @@ class NodeWriter:
         )
         out.uhwi(with_field(flags, bits.resolution, self._resolution(node)))
         _write_text(out, node.section)
-        out.hwi(0 if origin is None else origin.profile_id)
+        out.hwi(i64(0) if origin is None else origin.profile_id)
         out.hwi(max(node.unit, 0))
         if original.static_constructor:
             out.hwi(original.init_priority)
@@ -159,7 +159,7 @@ class NodeWriter:
         out.uhwi(self._index(node))
         bits = self._variable_bits
         origin = node.origin
-        flags = self._common_flags(node, bits, origin.flags if isinstance(origin, StreamedNode) else 0)
+        flags = self._common_flags(node, bits, origin.flags if isinstance(origin, StreamedNode) else i64(0))
         if node.definition and not node.alias and self._roles[node.uid] == _DECLARED:
             flags = flags & ~bits.definition | bits.body_removed
         flags = with_flag(flags, bits.analyzed, node.analyzed and (node.alias or self._is_member(node)))

@@ -64,14 +64,14 @@ class Scalars:
 
     def node_of(self, decl: i64) -> Node | None:
         """The one that prevails."""
-        number = i64(self._node_by_decl[decl]) if NULL_TREE < decl < len(self._node_by_decl) else 0
+        number = i64(self._node_by_decl[decl]) if NULL_TREE < decl < len(self._node_by_decl) else i64(0)
         return self._nodes[number - 1] if number else None
 
     def size_of(self, tree: i64, place: i64) -> i64:
         """0 unless it is a constant."""
         size = self.trees.reference(tree, place)
         is_small = self.trees.kind(size) == shapes.INTEGER and not self.trees.get(size, TEXT)
-        return max(self.trees.small_integer(size), 0) if is_small else 0
+        return max(self.trees.small_integer(size), 0) if is_small else i64(0)
 
     def main_variant(self, tree: i64) -> i64:
         return self.trees.reference(tree, shapes.TYPE_MAIN_VARIANT) or tree

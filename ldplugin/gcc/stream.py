@@ -57,7 +57,7 @@ class Run:
 
 
 def field_of(word: i64, mask: i64) -> i64:
-    return (word & mask) // (mask & -mask) if mask else 0
+    return (word & mask) // (mask & -mask) if mask else i64(0)
 
 
 def with_field(word: i64, mask: i64, value: i64) -> i64:
@@ -158,8 +158,7 @@ class InputStream:
         return value | self.bits(run.width - head) << head
 
     def vl(self) -> i64:
-        value, _ = self.vl_and_groups()
-        return value
+        return self.vl_and_groups()[0]
 
     def vl_and_groups(self) -> tuple[i64, i64]:
         group = self.bits(VL_GROUP_BITS)

@@ -293,8 +293,8 @@ class TreeReader:
         references = shape.references - 1 if shape.has_initial else shape.references
         if shape.has_value_expr:
             self._read_references(DECL_VALUE_EXPR)
-            self.trees.push(self._reference() if own_flags & shape.has_value_expr else NULL_TREE)
-            self.trees.push(self._reference() if own_flags & shape.has_debug_expr else NULL_TREE)
+            self.trees.push(self._reference() if own_flags & shape.has_value_expr else i64(NULL_TREE))
+            self.trees.push(self._reference() if own_flags & shape.has_debug_expr else i64(NULL_TREE))
             references -= DECL_VALUE_EXPR + 2
         self._read_references(references)
         if shape.has_initial:
@@ -435,7 +435,7 @@ class TreeReader:
             return kind
         new_line = stream.bits(1)
         new_column = stream.bits(1)
-        new_discriminator = stream.bits(1) if self._has_discriminators else 0
+        new_discriminator = stream.bits(1) if self._has_discriminators else i64(0)
         if kind == NEW_FILE_LOCATION:
             self._read_file_name()
         if new_line:

@@ -67,6 +67,7 @@ UNKNOWN_LOCATION: Final = 0
 BUILTINS_LOCATION: Final = 1
 
 U32_MASK: Final = 0xFFFFFFFF
+_POOL_STEP: Final = 1 << 12
 
 
 class SourceFile(NamedTuple):
@@ -85,13 +86,14 @@ def encode_name(text: str) -> bytes:
 
 @final
 class Trees:
-    def __init__(self, release: Release, shapes: list[Shape], dialect: Dialect) -> None:
+    def __init__(self, release: Release, shapes: list[Shape], dialect: Dialect, capacity: i64 = 0) -> None:
+        """`capacity` is a generous guess at the words needed. Memory that is never used costs nothing."""
         self.release: Final = release
         self.shapes: Final = shapes  # by code
         self.dialect: Final = dialect
         self.preloaded: Final[i64] = dialect.preloaded
 
-        self.pool: vec[u32] = zeros(1 << 13)
+        self.pool: vec[u32] = vec[u32](capacity=capacity)
         self.used: i64 = 0
         self.starts: vec[u32] = zeros(1 << 9)  # by tree: where its record is
         self.count: i64 = 0
@@ -153,7 +155,7 @@ class Trees:
 
     def reserve(self, words: i64) -> None:
         if self.used + words > len(self.pool):
-            self.pool = extend(self.pool, zeros(words + (self.used >> 1)))
+            self.pool = extend(self.pool, zeros(words + _POOL_STEP))
 
     def push(self, reference: i64) -> None:
         self.reserve(1)
@@ -254,7 +256,7 @@ class Trees:
 
     def reference(self, tree: i64, place: i64) -> i64:
         """NULL_TREE if the tree has no such place, so that damaged input cannot lead outside its record."""
-        return self.get(tree, HEADER + place) if place < self.reference_count(tree) else NULL_TREE
+        return self.get(tree, HEADER + place) if place < self.reference_count(tree) else i64(NULL_TREE)
 
     def initial(self, decl: i64) -> i64:
         return self.get(decl, HEADER + self.reference_count(decl) - 1)

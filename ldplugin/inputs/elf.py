@@ -151,13 +151,13 @@ class ElfFile:
     def section_alignment(self, index: i64) -> int:
         return self._address(self._table, self._header(index) + self._sh_info + 4)
 
-    def memory_size(self, index: i64) -> int:
-        """How many bytes the section takes once it is loaded, whether or not the file holds them."""
-        return self._address(self._table, self._header(index) + self._sh_size)
-
     def section_data(self, index: i64) -> bytes:
         size, offset = self.section_size(index), self.section_offset(index)
         return self._contents.read(offset, size)
+
+    def sections_data(self, indices: list[int]) -> list[bytes]:
+        sizes = [(index, self.section_size(index)) for index in indices]
+        return self._contents.read_all([(self.section_offset(index) if size else 0, size) for index, size in sizes])
 
     def strings(self, index: i64) -> StringTable:
         return StringTable(self.name, self.section_data(index))

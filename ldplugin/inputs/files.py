@@ -38,7 +38,8 @@ class Contents:
         self.offset = offset
         self.size = size
         self._data = data
-        self._real_path = os.path.abspath(path) if data is None else path  # the working folder may change
+        # The working folder may change. Nothing is normalised, since `..` may follow a symbolic link.
+        self._real_path = os.path.join(os.getcwd(), path) if data is None else path
 
     @staticmethod
     def of_file(path: str) -> Contents:
@@ -68,19 +69,24 @@ class Contents:
         if self._data is not None:
             return self._data[start : start + size]
         size = min(size, self.size - start)
-        if size <= 0:
-            return b""
+        return self.read_all([(start, size)])[0] if size > 0 else b""
+
+    def read_all(self, extents: list[tuple[int, int]]) -> list[bytes]:
+        """Several parts, each a start and a size that lie within the file, for the price of opening it once."""
+        if self._data is not None:
+            return [self._data[start : start + size] for start, size in extents]
         try:
             descriptor = os.open(self._real_path, os.O_RDONLY)
             try:
-                data = os.pread(descriptor, size, self.offset + start)
+                parts = [os.pread(descriptor, size, self.offset + start) for start, size in extents]
             finally:
                 os.close(descriptor)
         except OSError as error:
             raise _unreadable(self.name, error) from None
-        if len(data) < size:
-            raise InputError(self.name, "the file changed while it was being read")
-        return data
+        for index, part in enumerate(parts):
+            if len(part) < extents[index][1]:
+                raise InputError(self.name, "the file changed while it was being read")
+        return parts
 
 
 def decode_name(data: bytes) -> str:

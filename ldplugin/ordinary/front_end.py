@@ -108,10 +108,13 @@ def read_graph(link: Link) -> None:
             elf, placed = objects[file], placed_sections(resolver, file)
             dead = [
                 DeadSection(
-                    file.name, section.name, elf.memory_size(index), _cause(resolver, file, section, index in placed)
+                    file.name,
+                    section.name,
+                    elf.section_memory_size(index),
+                    _cause(resolver, file, section, index in placed),
                 )
                 for index, section in enumerate(file.sections())
-                if section.allocated and index not in live[file] and elf.memory_size(index)
+                if section.allocated and index not in live[file] and elf.section_memory_size(index)
             ]
             preview.dead += dead
             if file in preview.twins:

@@ -81,7 +81,7 @@ class SectionGraph:
         groups: dict[str, Node] = {}
         for index, section in placed.items():
             is_table = section.name == ".eh_frame" or elf.section_type(index) == SHT_NOTE
-            if section.allocated and not is_table and (elf.memory_size(index) or index in symbols):
+            if section.allocated and not is_table and (elf.section_memory_size(index) or index in symbols):
                 nodes = self._section_nodes(file, object, index, symbols.get(index, []), unit)
                 if index not in live:
                     for node in nodes:
@@ -136,9 +136,9 @@ class SectionGraph:
             nodes[0].constant_pool = flags & _SHF_MERGE != 0
         main = object.nodes[index] = nodes[0]
         if is_code:
-            main.size = elf.memory_size(index)
+            main.size = elf.section_memory_size(index)
         else:
-            main.byte_size, main.readonly = elf.memory_size(index), flags & _SHF_WRITE == 0
+            main.byte_size, main.readonly = elf.section_memory_size(index), flags & _SHF_WRITE == 0
             main.tls_model = TLS_GLOBAL_DYNAMIC if flags & _SHF_TLS else 0
         for alias in nodes[1:]:
             alias.alias = True

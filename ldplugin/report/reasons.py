@@ -34,7 +34,7 @@ def trace_symbols(resolver: Resolver, names: list[str]) -> str:
         exact = resolver.symbols.get(name)
         symbols = [exact] if exact else [s for s in resolver.symbols.values() if demangle(s.name) == name]
         for symbol in symbols:
-            lines += _trace(resolver, symbol, passed_over)
+            lines += trace_of(resolver, symbol, passed_over)
         if not symbols:
             lines.append(f"{name}: no file in the link names it")
     return "".join(f"{line}\n" for line in lines)
@@ -45,7 +45,7 @@ def _title(name: str) -> str:
     return name if readable == name else f"{readable} [{name}]"
 
 
-def _trace(resolver: Resolver, symbol: Symbol, passed_over: list[Omission]) -> list[str]:
+def trace_of(resolver: Resolver, symbol: Symbol, passed_over: list[Omission]) -> list[str]:
     winner, rule = symbol.winner, symbol.rule
     verdict = f"{winner.file.name} wins, since {rule.value}" if winner and rule else "nothing defines it"
     lines = [f"{_title(symbol.name)}: {verdict}"]

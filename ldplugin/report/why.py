@@ -11,7 +11,7 @@ from typing import Final, NamedTuple
 from ldplugin.checks.sources import source_of
 from ldplugin.demangle import demangle
 from ldplugin.report.inlining import explain_inlining
-from ldplugin.report.reasons import _trace
+from ldplugin.report.reasons import trace_of
 from ldplugin.report.text import plural, some
 from ldplugin.result import Link
 from resolution.callgraph import ADDRESS, ALIAS, LOAD, STORE, Fate, Node
@@ -159,7 +159,7 @@ class Explainer:
         symbol = self.resolver.symbols.get(entry.name)
         if symbol is None or (entry.node is not None and not self._is_global(entry.node)):
             return []
-        verdict, *mentions = self._trace(entry.name)
+        verdict, *mentions = self.trace_of(entry.name)
         if len(mentions) > 2 * _NAMES_LISTED:
             telling = [line for line in mentions if ": reference" not in line and "comdat group wins" not in line]
             shown = list(dict.fromkeys([*telling, *mentions]))[: max(len(telling), _NAMES_LISTED)]
@@ -168,8 +168,8 @@ class Explainer:
         pull = self._pulls.get(symbol.winner.file.name) if symbol.winner else None
         return [*rows, ("extracted", pull)] if pull else rows
 
-    def _trace(self, name: str) -> list[str]:
-        first, *rest = _trace(self.resolver, self.resolver.symbols[name], self._omissions.get(name, []))
+    def trace_of(self, name: str) -> list[str]:
+        first, *rest = trace_of(self.resolver, self.resolver.symbols[name], self._omissions.get(name, []))
         title = name if demangle(name) == name else f"{demangle(name)} [{name}]"
         return [first.removeprefix(f"{title}: "), *rest]
 

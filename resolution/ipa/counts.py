@@ -32,7 +32,7 @@ def interprocedural(count: i64, quality: i64) -> i64:
     """How often the code runs in the whole program, or UNKNOWN_COUNT."""
     if count < 0 or quality <= GUESSED_LOCAL:
         return UNKNOWN_COUNT
-    return count if quality >= GUESSED else 0
+    return count if quality >= GUESSED else i64(0)
 
 
 def times_ratio(value: i64, numerator: i64, denominator: i64) -> i64:

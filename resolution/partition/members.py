@@ -85,7 +85,7 @@ class Placement:
         return i64(self._index[node.uid])
 
     def size_of(self, node: Node) -> i64:
-        return node.size if self.is_partitioned(node) and not node.alias else 0
+        return node.size if self.is_partitioned(node) and not node.alias else i64(0)
 
     def total_size(self) -> i64:
         total: i64 = 0

@@ -101,11 +101,11 @@ def count_uses(inlined: Edge, callee: Summary, outer: Node) -> None:
     own = outer.summary.parameters
     for index, argument in enumerate(inlined.arguments):
         parameter = callee.parameters[index] if index < len(callee.parameters) else None
-        uses = UNDESCRIBED if parameter is None else parameter.uses
+        uses = i64(UNDESCRIBED) if parameter is None else parameter.uses
         dereferenced = parameter is not None and parameter.dereferenced
         if argument.kind == PASSED_ON and argument.parameter < len(own):
             mine = own[argument.parameter]
-            mine.uses = UNDESCRIBED if UNDESCRIBED in (mine.uses, uses) else mine.uses + uses - 1
+            mine.uses = i64(UNDESCRIBED) if UNDESCRIBED in (mine.uses, uses) else mine.uses + uses - 1
             mine.dereferenced = mine.dereferenced or dereferenced
         elif argument.address_use is not None:
             replace_address_use(argument, uses, outer if dereferenced else None)

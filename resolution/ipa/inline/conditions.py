@@ -144,14 +144,16 @@ class Translation:
                 result |= bit
             clause >>= 1
             index += 1
-        return TRUE if always else result or FALSE
+        if always:
+            return TRUE
+        return result if result else i64(FALSE)
 
     def _bit(self, index: i64) -> i64:
         bit = self._bits[index]
         if bit == _NOT_YET:
             condition = self._callee.conditions[index]
             known = condition.parameter < len(self._arguments)
-            bit = self._restate(condition, self._arguments[condition.parameter]) if known else TRUE
+            bit = self._restate(condition, self._arguments[condition.parameter]) if known else i64(TRUE)
             self._bits[index] = bit
         return bit
 

@@ -112,9 +112,9 @@ class Estimator:
         """Unless `in_full`, only the size is right."""
         summary = callee.summary
         truths, outlined = possible_truths(summary, edge)
-        seldom = seldom_changing(summary, edge, truths) if in_full else 0
+        seldom = seldom_changing(summary, edge, truths) if in_full else i64(0)
         resolves = (in_full or self._major >= 16) and _may_resolve_calls(summary, edge)
-        key = _NOTHING if seldom or resolves else truths << 30 | outlined >> 2
+        key = i64(_NOTHING) if seldom or resolves else truths << 30 | outlined >> 2
         self._hints = 0
         if key != _NOTHING and key == summary.known_truths:
             self._size, self._time, self._plain_time = summary.known_size, summary.known_time, summary.known_plain_time
@@ -138,7 +138,7 @@ class Estimator:
                 varies = cells[row + VARIES]
                 if store.may_hold(varies, truths):
                     size += cells[row + SIZE]
-                    chance = chance_to_vary(store, varies, summary, edge, truths, seldom) if seldom else CERTAIN
+                    chance = chance_to_vary(store, varies, summary, edge, truths, seldom) if seldom else i64(CERTAIN)
                     time = sreal.add(time, in_proportion(cells[row + TIME], chance))
         self._size, self._time, self._plain_time = _whole(size), min(time, plain_time), plain_time
 
@@ -178,7 +178,7 @@ class Estimator:
             inlinable = is_available(target, self._options) and target.function_symbol().summary.inlinable
             self._hints |= RESOLVES_CALL if inlinable and self.frequencies.is_hot(edge) else 0
         self._size += size * SIZE_SCALE
-        self._min_size += size * SIZE_SCALE if edge.predicate == TRUE else 0
+        self._min_size += size * SIZE_SCALE if edge.predicate == TRUE else i64(0)
         self._time = sreal.add(self._time, sreal.times(self.frequencies.of_call(edge), time))
 
     def _resolved(self, edge: Edge, arguments: list[Argument]) -> Node | None:

@@ -38,7 +38,7 @@ def _vanishes_with_its_calls(node: Node) -> bool:
 
 def _saving(node: Node) -> i64:
     """From no longer needing the function itself."""
-    return node.size if not node.external and _vanishes_with_its_calls(node) else 0
+    return node.size if not node.external and _vanishes_with_its_calls(node) else i64(0)
 
 
 def _stays(edge: Edge) -> bool:

@@ -98,7 +98,7 @@ class Heuristics:
         else:
             return _WANTED
         grows = growth >= size_limit(caller, True, 0) or self.growth.is_positive(callee, edge, growth)
-        return verdict if grows else _WANTED
+        return verdict if grows else i64(_WANTED)
 
     def _is_too_large(self, edge: Edge, declared: bool, growth: i64) -> bool:
         hints: i64 = 1 if edge.hints & (_SPEED_HINTS | estimates.KNOWN_HOT) else 0

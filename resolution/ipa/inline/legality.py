@@ -60,7 +60,7 @@ class Legality:
             return verdicts.NOT_INLINABLE
         if callee.must_remain_in_tu_body and callee.unit != outer.unit:
             return verdicts.MUST_REMAIN_IN_TU
-        return self._attribute_obstacle(outer, callee) if callee.attributes or outer.attributes else _ALLOWED
+        return self._attribute_obstacle(outer, callee) if callee.attributes or outer.attributes else i64(_ALLOWED)
 
     def binds_to_body(self, name: Node) -> bool:
         """An ifunc is an alias of its resolver, which is not what a call to it runs."""

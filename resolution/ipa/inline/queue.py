@@ -45,8 +45,8 @@ class CallQueue:
         """Returns the entry, by which the key can be lowered or the call taken out."""
         cells = self._cells
         entry: i64 = len(cells)
-        cells = append(append(cells, key), edge.uid if self._older_first else 0)
-        for _ in range(_PARENT, 1 << _ENTRY_BITS):
+        cells = append(append(cells, key), edge.uid if self._older_first else i64(0))
+        for _field in range(i64(_PARENT), 1 << _ENTRY_BITS):
             cells = append(cells, 0)
         self._cells = cells
         self._edges.append(edge)
@@ -81,7 +81,7 @@ class CallQueue:
         cells = self._cells
         best = self._best
         child = cells[best + _CHILD]
-        for _ in range(cells[best + _DEGREE]):
+        for _child in range(cells[best + _DEGREE]):
             following = cells[child + _RIGHT]
             cells[child + _PARENT] = 0
             self._add_root(child)
@@ -110,7 +110,7 @@ class CallQueue:
         left, right = cells[entry + _LEFT], cells[entry + _RIGHT]
         cells[left + _RIGHT] = right
         cells[right + _LEFT] = left
-        return 0 if left == entry else left
+        return i64(0) if left == entry else left
 
     def _add_root(self, entry: i64) -> None:
         self._link_after(self._root, entry)
@@ -129,7 +129,7 @@ class CallQueue:
     def _adopt(self, parent: i64, entry: i64) -> None:
         cells = self._cells
         eldest = cells[parent + _CHILD]
-        self._link_after(cells[eldest + _LEFT] if eldest else 0, entry)
+        self._link_after(cells[eldest + _LEFT] if eldest else i64(0), entry)
         cells[parent + _CHILD] = eldest or entry
         cells[parent + _DEGREE] += 1
         cells[entry + _PARENT] = parent

@@ -37,7 +37,7 @@ class SmallFunctions:
             if node.options.level and not (inliner.major >= 12 and node.original().semantics & function_options.DEBUG):
                 self._enqueue_calls_of(node)
         while not queue.is_empty():
-            key = queue.best_key()
+            key: i64 = queue.best_key()
             edge = queue.pop()
             edge.queue_entry = 0
             if edge.inlined or not edge.callee.analyzed:
@@ -58,7 +58,7 @@ class SmallFunctions:
         inliner.program_size = 0
         for node in functions:
             summary = node.summary
-            inliner.program_size += node.size if counts_as_program(node) else 0
+            inliner.program_size += node.size if counts_as_program(node) else i64(0)
             summary.growth = self._heuristics.growth.of_program(node)
             summary.has_one_caller = sum([len(name.callers) for name in summary.names]) == 1
         self._least_size = inliner.program_size

@@ -36,7 +36,7 @@ def make(significand: i64, exponent: i64) -> i64:
     exponent += excess
     if exponent < -MAX_EXPONENT:
         return 0
-    packed: i64 = LARGEST if exponent > MAX_EXPONENT else (exponent + _BIAS) << _BITS | size
+    packed: i64 = i64(LARGEST) if exponent > MAX_EXPONENT else (exponent + _BIAS) << _BITS | size
     return packed if significand > 0 else -packed
 
 
@@ -57,7 +57,7 @@ def _in_units(value: i64, exponent: i64) -> i64:
     gap = exponent - _exponent(value)
     if gap == 0:
         return _significand(value)
-    return 0 if gap >= _VANISHES else (_significand(value) + (1 << gap - 1)) >> gap
+    return i64(0) if gap >= _VANISHES else (_significand(value) + (1 << gap - 1)) >> gap
 
 
 def add(one: i64, other: i64) -> i64:

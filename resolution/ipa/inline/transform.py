@@ -44,7 +44,7 @@ class Inliner:
         """Unless it `sums_up`, the caller's size is only estimated, and `Estimator.update` must follow."""
         outer, callee = edge.caller.outermost(), edge.callee.ultimate_alias_target()
         old_size = outer.size
-        growth = 0 if sums_up else self.estimator.growth(edge)
+        growth = i64(0) if sums_up else self.estimator.growth(edge)
         _inherit(outer, callee)
         self._attach_copy(edge, callee, outer, keeps_callee)
         calls = calls_within(edge.callee)
@@ -68,7 +68,7 @@ class Inliner:
         if edge.callee is not callee:
             redirect(edge, callee)
         if not keeps_callee and can_vanish(callee, edge):
-            self.program_size -= callee.size if counts_as_program(callee) else 0
+            self.program_size -= callee.size if counts_as_program(callee) else i64(0)
             copy = self.copier.move(callee, edge.count, edge.count_quality, outer)
         else:
             copy = self.copier.duplicate(callee, edge.count, edge.count_quality, outer, not keeps_callee)
@@ -79,7 +79,7 @@ class Inliner:
 
     def _merge_summary(self, edge: Edge, callee: Summary, outer: Summary, calls: list[Edge]) -> None:
         translation, estimator = self._translation, self.estimator
-        truths, _ = possible_truths(callee, edge)
+        truths = possible_truths(callee, edge)[0]
         translation.begin(edge, callee, outer, truths)
         self._merge_body(edge, callee, outer, truths)
         for call in calls:
@@ -121,7 +121,9 @@ class Inliner:
             runs = translation.of(cells[row + RUNS])
             varies = translation.of(cells[row + VARIES])
             if runs != FALSE and varies != FALSE:
-                chance = chance_to_vary(store, cells[row + VARIES], callee, edge, truths, seldom) if seldom else CERTAIN
+                chance = (
+                    chance_to_vary(store, cells[row + VARIES], callee, edge, truths, seldom) if seldom else i64(CERTAIN)
+                )
                 time = in_proportion(sreal.multiply(cells[row + TIME], frequency), chance)
                 outer.body.account(cells[row + SIZE], time, runs, store.both(varies, runs))
 
