@@ -159,7 +159,7 @@ class Explainer:
         symbol = self.resolver.symbols.get(entry.name)
         if symbol is None or (entry.node is not None and not self._is_global(entry.node)):
             return []
-        verdict, *mentions = self.trace_of(entry.name)
+        verdict, *mentions = self._trace(entry.name)
         if len(mentions) > 2 * _NAMES_LISTED:
             telling = [line for line in mentions if ": reference" not in line and "comdat group wins" not in line]
             shown = list(dict.fromkeys([*telling, *mentions]))[: max(len(telling), _NAMES_LISTED)]
@@ -168,7 +168,7 @@ class Explainer:
         pull = self._pulls.get(symbol.winner.file.name) if symbol.winner else None
         return [*rows, ("extracted", pull)] if pull else rows
 
-    def trace_of(self, name: str) -> list[str]:
+    def _trace(self, name: str) -> list[str]:
         first, *rest = trace_of(self.resolver, self.resolver.symbols[name], self._omissions.get(name, []))
         title = name if demangle(name) == name else f"{demangle(name)} [{name}]"
         return [first.removeprefix(f"{title}: "), *rest]
