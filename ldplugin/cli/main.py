@@ -63,7 +63,9 @@ def main(words: list[str], program: str = "ltolink") -> int:
         return _main(Arguments(words))
     except LtolinkError as error:
         complain("error: " + str(error).replace("\n", "\\n"))
-        return EXIT_BAD_INPUT
+    except MemoryError:
+        complain("error: out of memory")
+    return EXIT_BAD_INPUT
 
 
 def _main(arguments: Arguments) -> int:

@@ -27,6 +27,7 @@ _OFFLOAD_PREFIX: Final = ".gnu.offload_lto_"
 _ZSTD: Final = 1
 # Real sections stay far below this; a damaged or hostile one may claim anything.
 MAX_SECTION_SIZE: Final = 1 << 30
+_BEST_ZSTD_RATIO: Final = 1 << 15  # a block of four bytes can repeat one byte 128 Ki times
 
 
 @final
@@ -145,7 +146,10 @@ class SectionReader:
         packed = unit.raw_section(index)
         try:
             if unit.compression == _ZSTD:
-                if zstandard.frame_content_size(packed) > MAX_SECTION_SIZE:
+                size = zstandard.frame_content_size(packed)
+                if size > len(packed) * _BEST_ZSTD_RATIO:
+                    raise MalformedError("it claims to be larger than its compressed data could make it")
+                if size > MAX_SECTION_SIZE:
                     raise UnsupportedError(f"a section is larger than {MAX_SECTION_SIZE >> 20} MiB")
                 return self._zstd.decompress(packed)
             inflater = zlib.decompressobj()

@@ -9,6 +9,8 @@ from ldplugin.errors import InputError
 
 # How deep scripts, response files and archives may include one another.
 MAX_NESTING: Final = 32
+# How often in all. Files that each include the next one twice would else take 2**32 steps.
+MAX_INCLUDES: Final = 10_000
 # Below this size one read of everything is quicker than several reads of parts.
 _SMALL: Final = 32 * 1024
 

@@ -10,7 +10,7 @@ from ldplugin.errors import InputError, UnsupportedInputError, UsageError
 from ldplugin.inputs.archive import is_archive
 from ldplugin.inputs.command import LinkCommand
 from ldplugin.inputs.elf import ELF_MAGIC
-from ldplugin.inputs.files import MAX_NESTING, decode_text
+from ldplugin.inputs.files import MAX_INCLUDES, MAX_NESTING, decode_text
 from ldplugin.inputs.options import INPUT
 from ldplugin.inputs.reader import Reader
 from ldplugin.inputs.script import Script, ScriptGroup, ScriptInput, parse_defsym, parse_script
@@ -60,6 +60,7 @@ class Line:
         self._excluded = [name for value in self._values("exclude-libs") for name in value.replace(":", ",").split(",")]
         self._named = set(self._values(INPUT))
         self._open_scripts: list[str] = []
+        self._input_scripts = 0
         self._last_state = State()
         self._copying: list[InputFile] = []
         self.options = link_options(command, linker, self._open_script)
@@ -224,6 +225,9 @@ class Line:
         real_path = os.path.realpath(path)
         if real_path in self._open_scripts or len(self._open_scripts) > MAX_NESTING:
             raise InputError(path, "the script names itself as an input, or is nested too deeply")
+        self._input_scripts += 1
+        if self._input_scripts > MAX_INCLUDES:
+            raise InputError(path, f"scripts are named as inputs more than {MAX_INCLUDES:,} times")
         try:
             script = self._parse_input(path)
         except InputError as error:

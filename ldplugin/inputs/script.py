@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from typing import Final, NamedTuple, final
 
-from ldplugin.inputs.files import MAX_NESTING
+from ldplugin.inputs.files import MAX_INCLUDES, MAX_NESTING
 from ldplugin.inputs.script_expression import parse_expression
 from ldplugin.inputs.script_lexer import FILE_NAME, SECTION_NAME, SYMBOL, Lexer
 from ldplugin.inputs.version_script import parse_version_nodes
@@ -86,6 +86,7 @@ class _Parser:
         self.script = Script(lexer.name)
         self._find_included = include
         self._open_files = [os.path.realpath(lexer.name)]
+        self._includes = 0
         self._output_section: str | None = None
         self._in_sections = False
 
@@ -156,6 +157,9 @@ class _Parser:
         path = os.path.realpath(inner.name)
         if path in self._open_files or len(self._open_files) > MAX_NESTING:
             raise outer.error(f"{name} includes itself, or is nested too deeply")
+        self._includes += 1
+        if self._includes > MAX_INCLUDES:
+            raise outer.error(f"scripts are included more than {MAX_INCLUDES:,} times")
         self._open_files.append(path)
         self.lexer = inner
         while not inner.at_end():

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Final
 
 from ldplugin.errors import InputError
-from ldplugin.inputs.files import MAX_NESTING, decode_text, read_file
+from ldplugin.inputs.files import MAX_INCLUDES, MAX_NESTING, decode_text, read_file
 
 _SPACE: Final = " \t\r\n\f\v"
 
@@ -59,6 +59,8 @@ def expand_response_files(arguments: list[str], read: list[str], open_files: tup
         real_path = os.path.realpath(path)
         if real_path in open_files or len(open_files) >= MAX_NESTING:
             raise InputError(path, "the response file includes itself, or is nested too deeply")
+        if len(read) >= MAX_INCLUDES:
+            raise InputError(path, f"response files are included more than {MAX_INCLUDES:,} times")
         read.append(path)
         words += expand_response_files(split_words(decode_text(path, read_file(path))), read, (*open_files, real_path))
     return words
