@@ -93,7 +93,7 @@ def test_no_input_stays_open(tmp_path):
     padding = bytes(64 << 10)  # small files are read whole
     names = [f"copy{number}.o" for number in range(64)]
     for name in names:
-        (tmp_path / name).write_bytes((SEEDS / "library.o").read_bytes() + padding)
+        (tmp_path / name).write_bytes((SEEDS / "ordinary.o").read_bytes() + padding)
     assert link(tmp_path, "-z", "muldefs", *names).returncode == 0
 
 
