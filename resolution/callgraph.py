@@ -70,10 +70,32 @@ class Origin:
 @final
 class Node:
     def __init__(self, name: str, is_function: bool, unit: i64) -> None:
-        self.name = name  # the assembler name, before any `.lto_priv` renaming
-        self.is_function: Final = is_function
-        self.unit: Final[i64] = unit
+        # What nearly every walk over the graph reads. The compiled build lays fields out in this order, and these
+        # then share three cache lines.
         self.uid: i64 = 0  # dense, in order of creation
+        self.fate: Fate | None = None
+        self.inlined_to: Node | None = None  # of an inline copy: the outermost function
+        self.is_function: Final = is_function
+        self.definition = False
+        self.external = False
+        self.alias = False
+        self.thunk = False
+        self.local = False
+        self.analyzed = False
+        self.address_taken = False
+        self.callees: list[Edge] = []
+        self.indirect_calls: list[Edge] = []
+        self.callers: list[Edge] = []
+        self.references: list[Reference] = []
+        self.referring: list[Reference] = []
+        self.same_comdat_group: list[Node] | None = None  # one list that all members share; None if it is alone
+        self.clone_of: Node | None = None  # whose body it shares; that one need not be in the table any more
+        self.summary = NO_SUMMARY
+        self.options = NO_OPTIONS
+        self.count: i64 = UNKNOWN_COUNT
+
+        self.name = name  # the assembler name, before any `.lto_priv` renaming
+        self.unit: Final[i64] = unit
         self.order: i64 = 0  # the place in the source, across all units
         self.origin: Origin | None = None
         self.made_from: Node | None = None  # of a node that a pass made: the one whose decl it takes after
@@ -83,7 +105,6 @@ class Node:
         self.decl_uid: i64 = 0  # rises in the order in which decls were read
         self.signature: i64 = 0  # equal for decls of the same type
         self.public = False
-        self.external = False
         self.weak = False
         self.common = False
         self.comdat = False
@@ -98,8 +119,6 @@ class Node:
         self.attributes = NO_ATTRIBUTES  # shared between nodes: replace it, never change it
         self.section = ""
 
-        self.definition = False
-        self.analyzed = False
         self.body_removed = False
         self.externally_visible = False
         self.force_output = False
@@ -110,12 +129,10 @@ class Node:
         self.ref_by_asm = False
         self.must_remain_in_tu_name = False
         self.must_remain_in_tu_body = False
-        self.alias = False
         self.transparent_alias = False  # another decl for the target's own assembler symbol
         self.weakref = False
         self.symver = False
         self.comdat_group = ""
-        self.same_comdat_group: list[Node] | None = None  # one list that all members share; None if it is alone
 
         # Functions.
         self.builtin: i64 = 0  # 0, or a number that identifies the builtin
@@ -124,7 +141,6 @@ class Node:
         self.disregard_limits = False  # `always_inline`, mostly
         self.flatten = False
         self.optimize = False
-        self.options = NO_OPTIONS
         self.semantics: i64 = 0  # as in its options, until it takes some over from a function inlined into it
         self.target_options = DEFAULT_TARGET
         self.personality: i64 = 0  # 0, or a number that identifies its routine for unwinding
@@ -139,11 +155,7 @@ class Node:
         self.static_destructor = False
         self.init_priority: i64 = DEFAULT_PRIORITY
         self.fini_priority: i64 = DEFAULT_PRIORITY
-        self.thunk = False
-        self.local = False
-        self.address_taken = False
         self.size: i64 = 0  # in GCC's estimated instructions
-        self.count: i64 = UNKNOWN_COUNT
         self.count_quality: i64 = 0
         self.first_run: i64 = 0  # from a profile, if functions are to be ordered by it
         self.frequency: i64 = NORMAL_FREQUENCY
@@ -153,9 +165,6 @@ class Node:
         self.redefined_extern_inline = False
         self.merged_comdat = False
         self.in_many_units = False  # other units had the same body, as a comdat or an extern inline
-        self.summary = NO_SUMMARY
-        self.inlined_to: Node | None = None  # of an inline copy: the outermost function
-        self.clone_of: Node | None = None  # whose body it shares; that one need not be in the table any more
 
         # Variables.
         self.initializer: i64 = NO_INITIALIZER
@@ -167,14 +176,7 @@ class Node:
         self.label_owner: Node | None = None  # the function whose label addresses the initializer holds
         self.redirected = _NO_REDIRECTIONS  # symbols that the initializer names, and what it is to use instead
 
-        self.callees: list[Edge] = []
-        self.indirect_calls: list[Edge] = []
-        self.callers: list[Edge] = []
-        self.references: list[Reference] = []
-        self.referring: list[Reference] = []
-
         # What was decided, and why.
-        self.fate: Fate | None = None
         self.prevailing: Node | None = None  # of a merged node
         self.kept_by: Node | None = None  # the first user found on the way from a root
         self.root_reason = ""
@@ -289,14 +291,17 @@ class Edge:
     def __init__(self, caller: Node, callee: Node) -> None:
         self.caller = caller
         self.callee = callee
-        self.uid: i64 = 0  # rises in order of creation
         self.is_direct = True
         self.inlined = False  # the callee is an inline copy
+        self.speculative = False
+        self.estimated = False  # whether the inliner's estimate, below, is current
         self.inline_failed: i64 = 0  # if not, why: see inline/verdicts.py
+        self.predicate: i64 = TRUE
+        self.queue_entry: i64 = 0
+        self.uid: i64 = 0  # rises in order of creation
         self.count: i64 = UNKNOWN_COUNT
         self.count_quality: i64 = 0
         self.statement: i64 = 0
-        self.speculative = False
         self.speculative_id: i64 = 0
         self.made_direct = False  # by inlining
         self.in_polymorphic_cdtor = False
@@ -306,18 +311,15 @@ class Edge:
         self.size: i64 = 0
         self.time: i64 = 0
         self.loop_depth: i64 = 0
-        self.predicate: i64 = TRUE
         self.arguments = NO_ARGUMENTS  # these three are shared between copies: replace them, never change them
         self.chances = ALWAYS_CHANGING  # that each argument differs from the last time
         self.target = UNKNOWN_TARGET
 
         # The inliner's estimate of the callee at this call.
-        self.estimated = False
         self.inlined_size: i64 = 0
         self.inlined_time: i64 = 0
         self.outlined_time: i64 = 0
         self.hints: i64 = 0
-        self.queue_entry: i64 = 0
 
         # As streamed, for the writer.
         self.flags: i64 = 0

@@ -93,7 +93,8 @@ class Trees:
         self.dialect: Final = dialect
         self.preloaded: Final[i64] = dialect.preloaded
 
-        self.pool: vec[u32] = vec[u32](capacity=capacity)
+        nothing: list[u32] = []  # from a list, a vec leaves its spare room untouched
+        self.pool: vec[u32] = vec[u32](nothing, capacity=capacity)
         self.used: i64 = 0
         self.starts: vec[u32] = zeros(1 << 9)  # by tree: where its record is
         self.count: i64 = 0

@@ -17,13 +17,13 @@ def analyze_whole_program(table: SymbolTable, options: WpaOptions) -> None:
 
     localize_symbols(table, options)
     discover_variable_flags(table, options)
-    remove_unreachable(table, options)
+    changed = remove_unreachable(table, options)
 
     if table.has_summaries:
         Frequencies(table, options).propagate_fully()
         if guess_targets(table, options):
-            remove_unreachable(table, options)
-        if table.hierarchy is not None:  # each vtable that goes may leave a virtual call with fewer targets
+            changed = remove_unreachable(table, options)
+        if changed and table.hierarchy is not None:  # each vtable that goes may leave a virtual call with fewer targets
             remove_unreachable(table, options)
 
     merge_constructors(table)

@@ -114,8 +114,8 @@ class _Walk:
 
 def remove_unreachable(
     table: SymbolTable, options: WpaOptions, before_inlining: bool = True, edited: bool = False
-) -> None:
-    """If the table was `edited` since the last time, its lists of users are out of date."""
+) -> bool:
+    """Returns whether anything changed. If the table was `edited` since the last time, its lists of users are stale."""
     walk = _Walk(table, options, before_inlining)
     for node in table.nodes:
         node.root_reason = (
@@ -146,8 +146,10 @@ def remove_unreachable(
         table.connect_references()
         if table.hierarchy is not None:
             table.hierarchy.forget_answers()
-    if (_clear_address_taken(table, options) or changed) and table.has_summaries:
+    changed = _clear_address_taken(table, options) or changed
+    if changed and table.has_summaries:
         Frequencies(table, options).propagate_once()
+    return changed or walk.edited
 
 
 def _remove_body(node: Node) -> None:

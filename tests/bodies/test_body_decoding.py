@@ -188,7 +188,7 @@ def test_bodies_with_value_profiles(major, tmp_path):
 def test_a_linked_program_leads_from_decls_to_prevailing_nodes(tmp_path):
     (tmp_path / "a.c").write_text('extern int n; int f(void); int main(void) { asm("call g"); return f() + n; }')
     (tmp_path / "b.c").write_text("int n = 7; int f(void) { return n++; }")
-    run(gcc(12), "-O2", "-flto", "-c", "a.c", "b.c", cwd=tmp_path)
+    run(gcc(12), "-O2", "-fno-inline", "-flto", "-c", "a.c", "b.c", cwd=tmp_path)
     program = link(tmp_path / "a.o", tmp_path / "b.o", "-o", tmp_path / "out").program
     bodies, nodes = Bodies(program), {node.name: node for node in program.table.nodes}
     main = nodes["main"]

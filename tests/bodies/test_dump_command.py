@@ -40,6 +40,7 @@ def test_python_manual(folder):
 
 
 def test_command_manual(folder):
+    Path("twice.ll").write_text("define i32 @twice(i32 %0) {\n  %2 = shl i32 %0, 1\n  ret i32 %2\n}\n")
     examples = [part.partition("```")[0] for part in (DOCS / "dump.md").read_text().split("$ ltolink dump ")[1:]]
     assert len(examples) > 3
     for example in examples:

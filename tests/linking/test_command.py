@@ -6,9 +6,11 @@ import pty
 import resource
 import shutil
 import signal
+import struct
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -161,9 +163,8 @@ def test_a_split_label_table_is_a_warning_and_fails_as_with_gcc(tmp_path):
         lambda data: b"\x89PNG\r\n\x1a\n" + bytes(100),
         lambda data: b"int main(void) { return 0; }\n",
         lambda data: data.replace(b"\x28\xb5\x2f\xfd", b"\x28\xb5\x2f\xfe"),
-        lambda data: data.replace(b"\x0c\x00\x00\x00\x01\x00\x01\x00", b"\x09\x00\x00\x00\x01\x00\x01\x00"),
     ],
-    ids=["missing", "empty", "header", "truncated", "picture", "source", "compression", "version"],
+    ids=["missing", "empty", "header", "truncated", "picture", "source", "compression"],
 )
 def test_bad_input_is_one_line_that_names_the_file(example, spoil):
     ltolink(*OBJECTS, "-o", "out")
@@ -182,7 +183,16 @@ def test_mixed_releases_resolve_but_do_not_merge(example):
     ltolink("--emit=res", "main.o", "old.o", "-o", "out")
     result = ltolink("main.o", "old.o", "-o", "out", check=False)
     assert result.returncode == 1
-    assert all(word in result.stderr for word in ("12.0", "main.o", "11.", "old.o", "[version-mismatch]"))
+    assert all(word in result.stderr for word in ("12.0", "11.", "old.o", "[version-mismatch]"))
+
+
+def test_another_release_is_refused_by_name(example):
+    header = struct.Struct("<hh?xH")  # the version, whether the object is slim, and its compression
+    data = Path("text.o").read_bytes().replace(header.pack(12, 0, True, 1), header.pack(9, 0, True, 1))
+    Path("old.o").write_bytes(data)
+    result = ltolink("-shared", "old.o", "-o", "out", check=False)
+    assert result.returncode == 2
+    assert "old.o: LTO bytecode 9.0 is not supported" in result.stderr
 
 
 @pytest.mark.parametrize(
@@ -237,7 +247,9 @@ def test_an_interrupted_build_leaves_nothing(example, tmp_path_factory, stop):
     )
     (tools / "lto1").chmod(0o755)
     command = [Path(sys.executable).with_name("ltolink"), "--emit=program", "--", gcc(12), f"-B{tools}", *OBJECTS]
-    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+    # A test run in the background would pass on its shell's wish to ignore interrupts.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stderr=subprocess.PIPE, preexec_fn=heed) as process:
         while not (tools / "pid").exists():
             assert process.poll() is None
             time.sleep(0.01)

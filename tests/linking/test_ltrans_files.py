@@ -25,7 +25,8 @@ def facts(path):
     """What LTRANS acts on."""
     fields = (
         "definition analyzed public external weak comdat visibility readonly addressable externally_visible local "
-        "alias thunk section comdat_group resolution initializer static_constructor init_priority tls_model writeonly"
+        "address_taken alias thunk section comdat_group resolution initializer "
+        "static_constructor init_priority tls_model writeonly"
     )
     return {
         (node.name, field, str(value))
@@ -35,7 +36,8 @@ def facts(path):
             ("calls", sorted(edge.callee.name for edge in node.callees)),
             ("references", sorted((reference.referred.name, reference.use) for reference in node.references)),
         ]
-        if not (node.is_function and field == "readonly")  # GCC also finds the functions that are `const`
+        # GCC also finds the functions that are `const`. For a function, `address_taken` is the flag that counts.
+        if not (node.is_function and field in ("readonly", "addressable"))
     }
 
 
