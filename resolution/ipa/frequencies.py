@@ -1,5 +1,6 @@
 """How often calls and functions run: which calls are hot, and which functions run once, at start-up or never."""
 
+from heapq import heappop, heappush
 from typing import Final, final
 
 from librt.vecs import vec
@@ -9,6 +10,8 @@ from resolution.callgraph import EXECUTED_ONCE, HOT, NORMAL_FREQUENCY, UNLIKELY_
 from resolution.ipa import counts
 from resolution.ipa.inline import sreal
 from resolution.ipa.options import WpaOptions
+
+_NO_PLACE: Final = -1
 
 
 @final
@@ -113,16 +116,23 @@ class Frequencies:
     def propagate_fully(self) -> None:
         """GCC's `profile` pass. A change is followed to direct callees only, not through aliases."""
         order = [node for node in reversed(callers_first(self._table)) if node.local and node.options.ipa_profile]
-        waiting = vec[u8]([1] * len(self._table.every_node))
-        again = True
-        while again:
-            again = False
-            for node in order:
-                if waiting[node.uid] and self.propagate(node):
-                    for edge in node.callees:
-                        waiting[edge.callee.uid] = 1
-                    again = True
-                waiting[node.uid] = 0
+        places = vec[i64]([_NO_PLACE] * len(self._table.every_node))
+        for index, node in enumerate(order):
+            places[node.uid] = index
+        # GCC sweeps the order until nothing changes, and a long chain takes a sweep for each link. We make the same
+        # visits without the sweeping: a turn is a sweep's number times the length of the order, plus a place in it.
+        turns = list(range(len(order)))
+        waiting = vec[u8]([1] * len(order))
+        while turns:
+            turn: i64 = heappop(turns)
+            place = turn % len(order)
+            if self.propagate(order[place]):
+                for edge in order[place].callees:
+                    other = places[edge.callee.uid]
+                    if other != _NO_PLACE and not waiting[other]:
+                        waiting[other] = 1
+                        heappush(turns, turn + (other - place) % len(order))
+            waiting[place] = 0
 
 
 def callers_first(table: SymbolTable) -> list[Node]:
