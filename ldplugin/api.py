@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from resolution.partition.custom import PartitionFunction
 
 WPAS: Final = ("own", "gcc")
+_MANY_OBJECTS: Final = 200_000
 
 
 @contextmanager
@@ -30,6 +31,8 @@ def collector_paused() -> Iterator[None]:
         yield
     finally:
         if was_enabled:
+            if gc.get_count()[0] > _MANY_OBJECTS:
+                gc.collect()  # else it would walk them three times, once for each generation
             gc.enable()
 
 
