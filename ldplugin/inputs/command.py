@@ -30,6 +30,7 @@ _START_UP_FILES: Final = ("crt0.o", "crt1.o")  # also Scrt1.o, rcrt1.o and gcrt1
 _REJECTED: Final = {
     "bfd": ("start-lib", "undefined-glob"),
     "gold": ("require-defined", "undefined-glob"),
+    "mold": ("dynamic-list-data",),  # it takes the next word for a value
     "lld": ("require-defined",),
 }
 

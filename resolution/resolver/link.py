@@ -100,11 +100,14 @@ class Resolver:
         for assignment in self.assignments:
             if self.policy.assigns_before_lto(assignment, self.symbols.get(assignment.name)):
                 self._assign_now(assignment)
+        if self.policy.assignment_hides_duplicates():
+            assigned = self.loader.assigned
+            self.table.duplicated = [symbol for symbol in self.table.duplicated if symbol.name not in assigned]
 
     def _requests(self) -> list[Request]:
         options = self.options
         requests = list(options.requests)
-        entry = options.entry or self.policy.implied_entry()
+        entry = self.policy.entry()
         if entry is not None and not entry[:1].isdigit():
             requests.append(Request(entry, Demand.ENTRY))
         if options.hosted:

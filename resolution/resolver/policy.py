@@ -25,6 +25,7 @@ class Policy:
     repeats_until_nothing_is_pulled: ClassVar[bool] = False  # or only while new names become undefined
     drops_unneeded_libraries: ClassVar[bool] = True  # under --as-needed, where they stand
     hidden_symbols_refuse_libraries: ClassVar[bool] = True
+    protected_symbols_refuse_libraries: ClassVar[bool] = True  # if hidden ones do
     runs_scripts_in_order: ClassVar[bool] = True  # or once all files are read
     excludes_libs_before_lto: ClassVar[bool] = True
     stops_without_index: ClassVar[bool] = True  # before the plugin is told anything
@@ -34,6 +35,10 @@ class Policy:
 
     def __init__(self, options: LinkOptions) -> None:
         self.options = options
+
+    def entry(self) -> str | None:
+        """The entry symbol, if the linker looks for one."""
+        return self.options.entry or self.implied_entry()
 
     def implied_entry(self) -> str | None:
         """The entry symbol when there is no -e."""
@@ -157,6 +162,10 @@ class Policy:
     def assignment_keeps_operands(self, assignment: Assignment) -> bool:
         return True
 
+    def assignment_hides_duplicates(self) -> bool:
+        """Whether an assigned name may have any number of definitions."""
+        return False
+
     def assigns_before_lto(self, assignment: Assignment, symbol: Symbol | None) -> bool:
         """For linkers that run scripts once all files are read."""
         return not assignment.provide or (symbol is not None and symbol.winner is None)
@@ -205,6 +214,9 @@ class GoldPolicy(OtherPolicy):
     knows_default_entry: ClassVar[bool] = False
     claims_ahead: ClassVar[bool] = True
 
+    def entry(self) -> str | None:
+        return None if self.options.output_kind is OutputKind.REL else super().entry()
+
     def notices_library(self, symbol: Symbol, mention: InputSymbol) -> bool:
         return not (mention.is_reference and symbol.hidden)
 
@@ -242,6 +254,7 @@ class GoldPolicy(OtherPolicy):
 
 class MoldPolicy(OtherPolicy):
     search: ClassVar[Search] = Search.RANKED
+    protected_symbols_refuse_libraries: ClassVar[bool] = False
     stops_at_duplicates: ClassVar[bool] = True
 
     def implied_entry(self) -> str | None:
@@ -255,7 +268,9 @@ class MoldPolicy(OtherPolicy):
             return Exposure.REQUESTED
         if symbol.used_by_assignment is not None:
             return Exposure.ASSIGNMENT
-        return Exposure.WRAP if symbol.name.removeprefix("__real_") in self.options.wrapped else Exposure.NONE
+        wrapped = self.options.wrapped
+        is_party = symbol.name.removeprefix("__real_") in wrapped or symbol.name.removeprefix("__wrap_") in wrapped
+        return Exposure.WRAP if is_party else Exposure.NONE
 
     def export(self, symbol: Symbol, winner: InputSymbol) -> Exposure:
         if winner.version or "@" in winner.name:
@@ -266,9 +281,6 @@ class MoldPolicy(OtherPolicy):
         if reason is Exposure.NONE and self.options.version_script.is_global(symbol.name, self.options.demangle):
             reason = Exposure.VERSIONED
         return self._unless_hidden(reason, symbol, symbol.name)
-
-    def _is_data(self, symbol: Symbol) -> bool:
-        return symbol.winner is not None and symbol.winner.type is not SymbolType.FUNCTION
 
     def exported_resolution(self, file: InputFile) -> Resolution:
         return Resolution.PREVAILING_DEF_IRONLY_EXP if file.get_symbols_v3 else Resolution.PREVAILING_DEF
@@ -288,6 +300,12 @@ class MoldPolicy(OtherPolicy):
 
     def assignment_keeps_operands(self, assignment: Assignment) -> bool:
         return assignment.from_option
+
+    def assigns_before_lto(self, assignment: Assignment, symbol: Symbol | None) -> bool:
+        return self.options.output_kind is not OutputKind.REL and super().assigns_before_lto(assignment, symbol)
+
+    def assignment_hides_duplicates(self) -> bool:
+        return self.options.output_kind is not OutputKind.REL
 
 
 class LldPolicy(OtherPolicy):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import final
 
 from resolution.resolver.inputs import FileKind, InputFile, InputSymbol, Request
-from resolution.resolver.policy import Policy
+from resolution.resolver.policy import Policy, Search
 from resolution.resolver.records import Rule, Symbol
 from resolution.symbols import SymbolKind, Visibility
 
@@ -110,7 +110,12 @@ class SymbolTable:
             self._define(symbol, mention)
 
     def _refuses_library(self, symbol: Symbol, mention: InputSymbol) -> bool:
-        return self.policy.hidden_symbols_refuse_libraries and not _overlooks_visibility(symbol, mention)
+        policy = self.policy
+        if not policy.hidden_symbols_refuse_libraries or not (
+            symbol.hidden or policy.protected_symbols_refuse_libraries
+        ):
+            return False
+        return policy.search is Search.RANKED or not _overlooks_visibility(symbol, mention)
 
     def notice(self, symbol: Symbol, mention: InputSymbol) -> None:
         if symbol.shared_mention is None and self.policy.notices_library(symbol, mention):

@@ -157,7 +157,8 @@ def differences(linker, seed, count):
             pool = Pool(random.Random(f"{seed}/{number}"))
         while True:
             with contextlib.suppress(LinkerCrash):
-                arguments = pool.link()
+                # mold takes the word after this option for its value.
+                arguments = [word for word in pool.link() if (linker, word) != ("mold", "--dynamic-list-data")]
                 real = real_res(linker, arguments)
                 break
         command = from_ld_arguments(arguments)
