@@ -125,7 +125,9 @@ class Resolver:
             if isinstance(item, Request):
                 self.table.request(item)
             elif isinstance(item, Assignment) and not item.provide:
-                assignments.want_operands(self.table, item)
+                for source in assignments.want_operands(self.table, item):
+                    if self.policy.search is Search.RANKED and self.policy.assignment_keeps_operands(item):
+                        source.used_by_assignment = item  # even under -r, where the assignment itself does nothing
                 if self.policy.search is not Search.REMEMBERED:
                     self.loader.assigned.add(item.name)
 
