@@ -5,6 +5,7 @@ real object, compressed, so that the damage reaches the decoder behind the decom
 """
 
 import contextlib
+import gc
 import io
 import os
 import tempfile
@@ -98,6 +99,7 @@ def feed(target, data):
             errors = io.StringIO()
             with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(errors):
                 statuses.append(main(command))
+            gc.unfreeze()  # `dump` freezes what it has read, since its process is about to end
             assert statuses[-1] in (0, 1) or (statuses[-1] == 2 and errors.getvalue().count("\n") == 1), (
                 errors.getvalue()
             )
