@@ -29,6 +29,7 @@ _E_ENTRY: Final = 24
 _SH_NAME: Final = 0
 _SH_TYPE: Final = 4
 _SH_FLAGS: Final = 8
+_ADDRESS_SPACE: Final = 1 << 48
 
 
 @final
@@ -146,7 +147,13 @@ class ElfFile:
         return size
 
     def section_memory_size(self, index: i64) -> int:
-        return self._address(self._table, self._header(index) + self._sh_size)
+        """How many bytes the section takes once it is loaded, whether or not the file holds them."""
+        return self.checked_size(self._address(self._table, self._header(index) + self._sh_size))
+
+    def checked_size(self, size: int) -> int:
+        if size > _ADDRESS_SPACE:
+            raise CorruptInputError(self.name, f"a size of {size:#x} bytes exceeds any address space")
+        return size
 
     def section_alignment(self, index: i64) -> int:
         return self._address(self._table, self._header(index) + self._sh_info + 4)

@@ -75,7 +75,7 @@ class SectionGraph:
             rows.seek(row)
             if rows.section == COMMON and self._wins(file, rows.name()):
                 common = self._symbol_node(file, rows, False, unit)
-                common.common, common.byte_size = True, rows.size
+                common.common, common.byte_size = True, elf.checked_size(rows.size)
             elif rows.section > 0 and (rows.is_global or rows.type in _NAMED_TYPES):
                 symbols.setdefault(rows.section, []).append(row)
         groups: dict[str, Node] = {}

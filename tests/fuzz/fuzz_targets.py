@@ -99,7 +99,9 @@ def feed(target, data):
             errors = io.StringIO()
             with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(errors):
                 statuses.append(main(command))
-            gc.unfreeze()  # `dump` freezes what it has read, since its process is about to end
+            if gc.get_freeze_count():  # `dump` freezes what it has read, since its process is about to end
+                gc.unfreeze()
+                gc.collect()
             assert statuses[-1] in (0, 1) or (statuses[-1] == 2 and errors.getvalue().count("\n") == 1), (
                 errors.getvalue()
             )
