@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from ldplugin.errors import UsageError
 from ldplugin.front_ends import read_graph
 from ldplugin.inputs.files import decode_name
-from ldplugin.result import UNDEFINED, Link
+from ldplugin.result import Link
+from resolution.diagnostics import UNDEFINED
 
 # The passes import what they need as they run: a link that stops at resolutions has no time for the rest.
 if TYPE_CHECKING:

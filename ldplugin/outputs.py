@@ -9,8 +9,9 @@ from ldplugin.errors import UsageError
 from ldplugin.front_ends import is_llvm, is_preview
 from ldplugin.gcc.symtab import resolution_chunks
 from ldplugin.output_names import OutputNames
-from ldplugin.result import UNDEFINED, Link
+from ldplugin.result import Link
 from ldplugin.staging import Staging
+from resolution.diagnostics import UNDEFINED
 from resolution.resolver.inputs import InputSymbol
 from resolution.symbols import Resolution
 

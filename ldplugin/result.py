@@ -3,11 +3,11 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING
 
 from ldplugin.inputs.command import LinkCommand
 from ldplugin.inputs.load import ResolvedLink
-from resolution.diagnostics import Diagnostic, Severity
+from resolution.diagnostics import UNDEFINED, Diagnostic, Severity
 
 if TYPE_CHECKING:
     from ldplugin.gcc.program import Program
@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from resolution.graph import Graph
     from resolution.partition.custom import PartitionFunction
     from resolution.partition.plan import Plan
-
-UNDEFINED: Final = "undefined-symbol"
 
 
 class Timings(dict[str, float]):

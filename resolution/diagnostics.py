@@ -1,7 +1,9 @@
 """What is wrong with a link, as data."""
 
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Final, NamedTuple
+
+UNDEFINED: Final = "undefined-symbol"  # the code that later passes withdraw or explain
 
 
 class Severity(StrEnum):

@@ -8,11 +8,11 @@ from ldplugin.gcc.node_reader import function_at
 from ldplugin.gcc.program import Program
 from ldplugin.gcc.stream import InputStream, OutputStream
 from ldplugin.gcc.unit import Reading, Unit, split_function, split_simple
+from ldplugin.inputs.elf import X86_MACHINES
 from ldplugin.inputs.files import decode_name
 from resolution.callgraph import Node
 from resolution.checks.subject import Subject
 
-_X86_MACHINES: Final = (3, 62)
 # In the `.pureconst` summary of a function.
 _DECLARED_STATE: Final = 3 << 2
 _DECLARED_NEITHER: Final = 2 << 2  # neither `const` nor `pure`
@@ -35,7 +35,7 @@ def check_asm(subject: Subject, program: Program | None) -> None:
     from resolution.checks.asm import AsmCheck, inline_asm, toplevel_asm
     from resolution.checks.asm_symbols import AsmSymbols
 
-    marked = program is not None and program.units[0].elf.machine in _X86_MACHINES
+    marked = program is not None and program.units[0].elf.machine in X86_MACHINES
     asms = [toplevel_asm(subject, asm, AsmSymbols(decode_name(asm.text), marked)) for asm in subject.history.asms]
     if holders and program is not None:
         from ldplugin.gcc.bodies.access import Bodies

@@ -7,11 +7,11 @@ from ldplugin.gcc.bodies.access import Bodies
 from ldplugin.gcc.bodies.gimple import Assign, Call
 from ldplugin.gcc.bodies.views import Constant, Constructor, Tree, Type
 from ldplugin.gcc.program import Program
+from ldplugin.inputs.elf import X86_MACHINES
 from resolution.callgraph import Node
 from resolution.checks.late_calls import LateCall
 from resolution.checks.subject import Subject
 
-_X86_MACHINES: Final = (3, 62)
 _X86_INLINE_BYTES: Final = 8192  # above this, even `rep movs` gives way to a call
 _INLINE_BYTES: Final = 64  # elsewhere it depends on the processor and the options
 _MOST_INSTRUCTIONS: Final = 100_000  # that are worth decoding
@@ -34,7 +34,7 @@ class LateCallFinder:
     def __init__(self, subject: Subject, program: Program) -> None:
         self.subject = subject
         self.program = program
-        self.is_x86 = program.units[0].elf.machine in _X86_MACHINES
+        self.is_x86 = program.units[0].elf.machine in X86_MACHINES
         self.word_bits = 64 if program.units[0].elf.is64 else 32
         self.types = TypeComparer(program.trees, self.word_bits)
 

@@ -12,8 +12,8 @@ from resolution.checks.contests import check_contests
 from resolution.checks.label_tables import split_label_tables
 from resolution.checks.late_calls import LateCall, check_late_calls
 from resolution.checks.linker_uses import check_linker_uses, check_wraps
-from resolution.checks.subject import UNDEFINED, Subject
-from resolution.diagnostics import Diagnostic, Severity
+from resolution.checks.subject import Subject
+from resolution.diagnostics import UNDEFINED, Diagnostic, Severity
 
 # These leave nothing to plan, so they stay even if disabled: the link would else seem to have succeeded.
 _STOPPING: Final = (

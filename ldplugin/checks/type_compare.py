@@ -9,8 +9,6 @@ from ldplugin.gcc.shapes import TREE_TYPE, TYPE_MAIN_VARIANT, TYPE_MEMBERS, TYPE
 from ldplugin.gcc.trees import NULL_TREE, TEXT, Trees
 
 UNKNOWN_SIZE: Final = -1
-_FIELD_OFFSET: Final = 7  # places among a field's references
-_FIELD_BIT_OFFSET: Final = 10
 _MAX_DEPTH: Final = 100
 _CLASSES: Final = {
     "enumeral_type": "integer_type",
@@ -159,7 +157,7 @@ class TypeComparer:
         return found
 
     def _position(self, field: i64) -> i64:
-        return 8 * self._number(field, _FIELD_OFFSET) + self._number(field, _FIELD_BIT_OFFSET)
+        return 8 * self._number(field, shapes.FIELD_OFFSET) + self._number(field, shapes.FIELD_BIT_OFFSET)
 
     def first_difference(self, one: i64, other: i64, by_name: bool, depth: i64 = 0) -> i64:
         """The number of the first field in which two records differ; -1 if there is none."""

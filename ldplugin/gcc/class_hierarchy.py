@@ -19,8 +19,6 @@ from resolution.ipa.devirt.targets import Hierarchy
 _ANONYMOUS: Final = b"<anon>"
 _MAX_NESTING: Final = 200
 _BITS_PER_BYTE: Final = 8
-_FIELD_OFFSET: Final = 7
-_FIELD_BIT_OFFSET: Final = 10
 _CASTS: Final = ("nop_expr", "convert_expr")
 
 
@@ -135,8 +133,8 @@ class ClassReader:
         if trees.kind(field_type) == shapes.RECORD or trees.code_name(field_type) == "array_type":
             member_type = self.class_of(field_type)
             if member_type.holds_vtable_pointer():
-                offset = scalars.size_of(field, _FIELD_OFFSET) * _BITS_PER_BYTE + scalars.size_of(
-                    field, _FIELD_BIT_OFFSET
+                offset = scalars.size_of(field, shapes.FIELD_OFFSET) * _BITS_PER_BYTE + scalars.size_of(
+                    field, shapes.FIELD_BIT_OFFSET
                 )
                 is_base = trees.get(field, FLAGS) & shapes.DECL_ARTIFICIAL != 0
                 class_type.members.append(

@@ -3,10 +3,9 @@
 import struct
 from typing import Final, final
 
-from ldplugin.gcc.trees import encode_name
-from ldplugin.inputs.elf import ElfFile
+from ldplugin.inputs.elf import ET_REL, ElfFile
+from ldplugin.inputs.files import encode_name
 
-_ET_REL: Final = 1
 _SHT_PROGBITS: Final = 1
 _SHT_STRTAB: Final = 3
 _SHF_EXCLUDE: Final = 0x80000000
@@ -49,9 +48,7 @@ class Container:
         extended = count >= _SHN_LORESERVE  # then the count moves to the null section
         identity = (b"\x7fELF", 2 if like.is64 else 1, 2 if like.big_endian else 1, 1, like.osabi, 0)
         layout = (self._header.size, 0, 0, self._section.size, 0 if extended else count, _NAMES_INDEX)
-        self._chunks[0] = self._header.pack(
-            *identity, _ET_REL, like.machine, 1, 0, 0, table_offset, like.flags, *layout
-        )
+        self._chunks[0] = self._header.pack(*identity, ET_REL, like.machine, 1, 0, 0, table_offset, like.flags, *layout)
         return [
             *self._chunks,
             b"\0".join(self._names) + bytes(1 + padding),

@@ -13,7 +13,8 @@ from ldplugin.gcc import shapes
 from ldplugin.gcc.cdtor import MadeBody, make_cdtor_body, make_cdtor_decl, make_unreachable_decl
 from ldplugin.gcc.program import Program
 from ldplugin.gcc.stream import with_field, with_flag
-from ldplugin.gcc.trees import BASE, DIE_SYMBOL, FLAGS, LINKAGE, NULL_TREE, OWN_FLAGS, encode_name, zeros
+from ldplugin.gcc.trees import BASE, DIE_SYMBOL, FLAGS, LINKAGE, NULL_TREE, OWN_FLAGS, zeros
+from ldplugin.inputs.files import encode_name
 from resolution.callgraph import INITIALIZER_IN_DECL, NO_INITIALIZER, VISIBILITY_HIDDEN, Node
 from resolution.ipa.prevailing import survivor_of
 from resolution.partition.promotion import Promotion

@@ -13,10 +13,10 @@ from ldplugin.gcc.release import Release
 from ldplugin.gcc.stream import InputStream
 from ldplugin.gcc.trees import NULL_TREE, OPTIONS, Trees
 from ldplugin.gcc.unit import Unit
+from ldplugin.inputs.elf import X86_MACHINES
 from resolution.ipa.inline import function_options as model
 from resolution.ipa.inline.function_options import FunctionOptions, Limits, TargetOptions
 
-_X86_MACHINES: Final = (3, 62)
 _MAX_SHIFT: Final = 12
 _STRETCHES: Final = 4
 _LEVEL: Final = 0
@@ -139,7 +139,7 @@ class OptionReader:
         key = trees.get(tree, OPTIONS) + 1 if tree else NULL_TREE
         target = self._targets.get(key)
         if target is None:
-            known = unit.elf.machine in _X86_MACHINES and trees.dialect.target_words == trees.release.target_words
+            known = unit.elf.machine in X86_MACHINES and trees.dialect.target_words == trees.release.target_words
             target = _x86_target(trees.release, trees.options[key - 1]) if known else TargetOptions()
             self._targets[key] = target
         return target

@@ -9,7 +9,7 @@ from ldplugin.gcc import node_format
 from ldplugin.gcc.node_format import NO_NODE, UNSCALED, EdgeBits, NodeBits, StreamedNode
 from ldplugin.gcc.program import Program
 from ldplugin.gcc.stream import OutputStream, with_field, with_flag
-from ldplugin.gcc.trees import encode_name
+from ldplugin.inputs.files import encode_name
 from resolution.callgraph import Edge, Node
 from resolution.ipa.calls import guesses_of
 from resolution.ipa.counts import GUESSED_LOCAL

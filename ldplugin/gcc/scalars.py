@@ -7,6 +7,7 @@ from mypy_extensions import i64, u32
 
 from ldplugin.gcc import shapes
 from ldplugin.gcc.stream import InputStream
+from ldplugin.gcc.tree_reader import REAL_SIGNIFICAND_WORDS
 from ldplugin.gcc.trees import BASE, MODE, NULL_TREE, PRECISION, TEXT, Trees, zeros
 from ldplugin.inputs.elf import ElfFile
 from resolution.callgraph import Node, SymbolTable
@@ -23,7 +24,6 @@ from resolution.ipa.inline.values import (
 )
 from resolution.ipa.prevailing import survivor_of
 
-_TYPE_UNSIGNED: Final = 1 << 6
 _MAX_PRECISION: Final = 1 << 16
 _INTEGRAL_TYPES: Final = ("integer_type", "enumeral_type", "boolean_type", "bitint_type")
 POINTER_TYPES: Final = ("pointer_type", "reference_type")
@@ -44,7 +44,6 @@ _WIDTHS: Final = {
 _REAL_NORMAL: Final = 1
 _REAL_NAN: Final = 3
 _REAL_EXPONENT_BITS: Final = 26
-_REAL_SIGNIFICAND_WORDS: Final = 3
 
 
 @final
@@ -98,7 +97,7 @@ class Scalars:
         if name not in _INTEGRAL_TYPES:
             return OPAQUE_TYPE
         return self._scalar_type(
-            INTEGRAL, bits, trees.get(tree, PRECISION), trees.get(tree, BASE) & _TYPE_UNSIGNED != 0
+            INTEGRAL, bits, trees.get(tree, PRECISION), trees.get(tree, BASE) & shapes.TYPE_UNSIGNED != 0
         )
 
     def _preloaded_type(self, tree: i64) -> ScalarType:
@@ -201,9 +200,9 @@ def _rank_of_real(packed: bytes) -> int | None:
     rank = int(stream.bits(_REAL_EXPONENT_BITS)) ^ (1 << _REAL_EXPONENT_BITS - 1)
     if real_class == _REAL_NAN or is_decimal:
         return None
-    words = [int(stream.uhwi()) % 2**64 for _ in range(_REAL_SIGNIFICAND_WORDS)]
+    words = [int(stream.uhwi()) % 2**64 for _ in range(REAL_SIGNIFICAND_WORDS)]
     if real_class != _REAL_NORMAL:  # zero or an infinity
-        rank, words = int(real_class) << _REAL_EXPONENT_BITS, [0] * _REAL_SIGNIFICAND_WORDS
+        rank, words = int(real_class) << _REAL_EXPONENT_BITS, [0] * REAL_SIGNIFICAND_WORDS
     for word in reversed(words):
         rank = rank << 64 | word
     return -rank if negative else rank

@@ -15,7 +15,7 @@ from mypy_extensions import i64
 
 from ldplugin.errors import CorruptInputError
 from ldplugin.inputs.elf import ElfFile
-from ldplugin.inputs.files import decode_name
+from ldplugin.inputs.files import decode_name, encode_name
 from resolution.resolver.inputs import FileKind, InputFile, InputSymbol
 from resolution.symbols import Resolution, SymbolKind, SymbolType, Visibility
 
@@ -31,7 +31,7 @@ _SIZE: Final = 2
 _SLOT: Final = 10
 _FIELDS_SIZE: Final = 14
 _EXTENSION_VERSION: Final = b"\1"
-_FIRST_RELEASE_WITH_V3: Final = 13
+FIRST_RELEASE_WITH_V3: Final = 13
 _LINES_PER_CHUNK: Final = 256
 
 
@@ -92,7 +92,7 @@ def read_ir_file(elf: ElfFile, path: str, offset: int) -> IrFile | None:
     version = elf.section_data(headers[0])[:2] if headers else b""
     # The tables follow the byte order of the compiler's host, which shows in the 16-bit major version.
     big_endian = version.startswith(b"\0")
-    file.input.get_symbols_v3 = int.from_bytes(version, "big" if big_endian else "little") >= _FIRST_RELEASE_WITH_V3
+    file.input.get_symbols_v3 = int.from_bytes(version, "big" if big_endian else "little") >= FIRST_RELEASE_WITH_V3
     for index, name in sections.items():
         first = len(file.entries)
         _read_table(file, name, elf.section_data(index), big_endian)
@@ -179,7 +179,7 @@ def resolution_chunks(ir_files: list[IrFile]) -> Iterator[bytes]:
 
 
 def _encode(lines: list[str]) -> bytes:
-    return "".join(lines).encode("utf-8", "surrogateescape")
+    return encode_name("".join(lines))
 
 
 def _line(entry: Entry, unit: str, resolution: Resolution) -> str:

@@ -64,7 +64,7 @@ from ldplugin.gcc.trees import (
 
 NEW_FILE_LOCATION: Final = 3  # after the two reserved locations, and "same file"
 BUILTIN_CLASS_MASK: Final = 3  # the first of a function's own flags
-_REAL_SIGNIFICAND_WORDS: Final = 3
+REAL_SIGNIFICAND_WORDS: Final = 3
 # These clauses carry a bitpack field of their own. None of them outlives OpenMP lowering.
 _CLAUSES_WITH_KINDS: Final = "default schedule depend doacross map proc_bind reduction task_reduction in_reduction"
 
@@ -373,7 +373,7 @@ class TreeReader:
         stream = self.stream
         if shape.kind == shapes.REAL:
             stream.bits(32)  # class, sign and exponent
-            stream.skip_numbers(_REAL_SIGNIFICAND_WORDS)
+            stream.skip_numbers(REAL_SIGNIFICAND_WORDS)
         elif shape.kind == shapes.FIXED:
             stream.bits(self._mode_bits)
             stream.vl()

@@ -80,10 +80,6 @@ def zeros(count: i64) -> vec[u32]:
     return vec[u32]([0] * count)
 
 
-def encode_name(text: str) -> bytes:
-    return text.encode("utf-8", "surrogateescape")
-
-
 @final
 class Trees:
     def __init__(self, release: Release, shapes: list[Shape], dialect: Dialect, capacity: i64 = 0) -> None:

@@ -23,7 +23,7 @@ from ldplugin.inputs.files import Contents, read_file
 from ldplugin.inputs.line import Line
 from ldplugin.inputs.load import ResolvedLink, open_line, read_line
 from ldplugin.inputs.reader import Reader
-from resolution.diagnostics import Diagnostic, Severity
+from resolution.diagnostics import UNDEFINED, Diagnostic, Severity
 from resolution.resolver.inputs import FileKind, InputFile, opened
 from resolution.resolver.link import Resolver
 from resolution.resolver.policy import Search
@@ -35,7 +35,6 @@ _EXITING_OPTIONS: Final = ("emit-llvm", "emit-asm", "disable-output", "thinlto-i
 # Handles look like pointers, so that a stray small number is not taken for one.
 _FIRST_HANDLE: Final = 0x10000
 _HANDLE_STEP: Final = 0x10
-_UNDEFINED: Final = "undefined-symbol"
 
 
 @dataclass
@@ -232,7 +231,7 @@ class _Session:
             result.objects = [read_file(path) for path in self._returned]
             return
         # The real linker has the last word, except on what it cannot see: the IR.
-        result.diagnostics += [problem for problem in found if self._claimed and problem.code != _UNDEFINED]
+        result.diagnostics += [problem for problem in found if self._claimed and problem.code != UNDEFINED]
         if not result.failed:
             result.linked, said = FinalLink(self._command, line, self._reader, resolver, self._scratch).run(
                 linker, added

@@ -17,6 +17,7 @@ ET_REL: Final = 1
 ET_DYN: Final = 3
 SHT_NOBITS: Final = 8
 SHN_XINDEX: Final = 0xFFFF
+X86_MACHINES: Final = (3, 62)  # EM_386, EM_X86_64
 
 _HEADER_SIZE_32: Final = 52
 _HEADER_SIZE_64: Final = 64

@@ -21,9 +21,9 @@ _SHT_GNU_VERSYM: Final = 0x6FFFFFFF
 _SHN_LORESERVE: Final = 0xFF00
 _SHN_ABS: Final = 0xFFF1
 _STB_LOCAL: Final = 0
-_STB_WEAK: Final = 2
+STB_WEAK: Final = 2
 _STT_NOTYPE: Final = 0
-_STT_FUNC: Final = 2
+STT_FUNC: Final = 2
 _STT_SECTION: Final = 3
 _STT_GNU_IFUNC: Final = 10
 _GRP_COMDAT: Final = 1
@@ -88,14 +88,14 @@ class SymbolRows:
         return self.names.at(self.name_offset)
 
     def add_to(self, file: InputFile, name: str) -> InputSymbol:
-        weak = self.binding == _STB_WEAK
+        weak = self.binding == STB_WEAK
         if self.section == UNDEFINED:
             kind = SymbolKind.WEAKUNDEF if weak else SymbolKind.UNDEF
         elif self.section == COMMON and file.kind is not FileKind.SHARED:
             kind = SymbolKind.COMMON
         else:
             kind = SymbolKind.WEAKDEF if weak else SymbolKind.DEF
-        if self.type == _STT_FUNC or self.type == _STT_GNU_IFUNC:
+        if self.type == STT_FUNC or self.type == _STT_GNU_IFUNC:
             type = SymbolType.FUNCTION
         elif self.section > 0 and self.size and self.elf.section_type(self.section) == SHT_NOBITS:
             type = SymbolType.BSS_VARIABLE

@@ -95,6 +95,10 @@ def decode_name(data: bytes) -> str:
     return data.decode("utf-8", "surrogateescape")
 
 
+def encode_name(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
 def decode_text(name: str, data: bytes) -> str:
     if b"\0" in data:
         raise InputError(name, "not a text file (it holds NUL bytes); save it as UTF-8")

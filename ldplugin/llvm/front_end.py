@@ -4,6 +4,7 @@ from functools import cached_property
 
 from ldplugin.errors import UsageError
 from ldplugin.inputs.command import LinkCommand
+from ldplugin.inputs.files import encode_name
 from ldplugin.inputs.load import ResolvedLink
 from ldplugin.llvm.bitstream import Decoding
 from ldplugin.llvm.graph import GraphBuilder
@@ -129,7 +130,7 @@ def _add_profiled_calls(modules: list[Module]) -> None:
         for value in module.globals:
             # A local's name follows that of its source, after a separator that has changed between releases.
             for prefix in (f"{module.source};", f"{module.source}:") if value.is_local else ("",):
-                name = (prefix + value.symbol_name).encode("utf-8", "surrogateescape")
+                name = encode_name(prefix + value.symbol_name)
                 by_guid[int.from_bytes(md5(name, usedforsecurity=False).digest()[:8], "little")] = value
     for caller in callers:
         caller.calls += [Call(by_guid[guid], hotness) for guid, hotness in caller.profiled_calls if guid in by_guid]

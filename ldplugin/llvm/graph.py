@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final, final
 
+from ldplugin.inputs.files import encode_name
 from ldplugin.llvm.files import BitcodeFile
 from ldplugin.llvm.resolutions import PREVAILING, REDEFINED, VISIBLE
 from ldplugin.llvm.symtab import listed_in
@@ -121,7 +122,7 @@ class GraphBuilder:
                     answer, own = said.get(node.name, (Resolution.UNKNOWN, 0))
                     self._resolve(value, node, answer, own)
             if module.asm:
-                text = module.asm.encode("utf-8", "surrogateescape")
+                text = encode_name(module.asm)
                 self.table.add_asm(ToplevelAsm(text, number, self.table.next_order))
             self._units.append((unit, nodes, lost - module.undeduplicated))
 

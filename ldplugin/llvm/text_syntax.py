@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import Final
 
-from ldplugin.inputs.files import decode_name
+from ldplugin.inputs.files import decode_name, encode_name
 from ldplugin.llvm.constants import BINARY_OPCODES, CAST_OPCODES
 from resolution.llvm.code import AGGREGATE, BLOCK_ADDRESS, LITERAL, Value
 from resolution.llvm.ir import Type, deeper
@@ -31,7 +31,7 @@ def tokenize(text: str) -> list[str]:
 def unquote(text: str) -> str:
     if not text.startswith('"'):
         return text
-    raw = text[1:-1].encode("utf-8", "surrogateescape")
+    raw = encode_name(text[1:-1])
     return decode_name(_ESCAPE.sub(lambda match: b"\\" if match[1] == b"\\" else bytes([int(match[1], 16)]), raw))
 
 

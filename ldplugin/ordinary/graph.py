@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from ldplugin.inputs.elf import ElfFile
+from ldplugin.inputs.elf import X86_MACHINES, ElfFile
 from ldplugin.inputs.elf_sections import SHT_NOTE, Relocation, relocations_by_section
-from ldplugin.inputs.elf_symbols import COMMON, SHT_SYMTAB, SymbolRows
+from ldplugin.inputs.elf_symbols import COMMON, SHT_SYMTAB, STB_WEAK, SymbolRows
 from resolution.callgraph import ADDRESS, ALIAS, TLS_GLOBAL_DYNAMIC, Fate, Node, Origin, SymbolTable
 from resolution.resolver.inputs import InputFile, Section
 from resolution.resolver.link import Resolver
@@ -19,9 +19,7 @@ _SHF_WRITE: Final = 0x1
 _SHF_EXECINSTR: Final = 0x4
 _SHF_MERGE: Final = 0x10
 _SHF_TLS: Final = 0x400
-_STB_WEAK: Final = 2
 _NAMED_TYPES: Final = (1, 2, 6, 10)  # objects, functions, thread-local objects and ifuncs
-_X86: Final = (3, 62)
 _X86_RELATIVE: Final = 2  # R_386_PC32 and R_X86_64_PC32, which data and calls share
 _X86_CALL_AND_JUMP: Final = (b"\xe8", b"\xe9")
 # By machine, the relocations of calls and jumps. On any other, code is taken to call the code that it names.
@@ -110,7 +108,7 @@ class SectionGraph:
             node.resolution = self._answers.get(name, Resolution.PREVAILING_DEF)
             visible = node.resolution is not Resolution.PREVAILING_DEF_IRONLY
             node.public = node.externally_visible = visible
-            node.weak, node.unique_name = visible and rows.binding == _STB_WEAK, True
+            node.weak, node.unique_name = visible and rows.binding == STB_WEAK, True
             node.visibility_reason = "other code can see it" if visible else "only these objects use it"
         elif rows.is_global:
             node.resolution, node.visibility_reason = Resolution.PREEMPTED_IR, "another definition won"
@@ -157,7 +155,7 @@ class SectionGraph:
     def _connect_section(self, object: _Object, index: int, node: Node, relocations: list[Relocation]) -> None:
         elf, rows = object.elf, object.rows
         call_types = _CALL_TYPES.get(elf.machine)
-        code = elf.section_data(index) if node.is_function and elf.machine in _X86 else b""
+        code = elf.section_data(index) if node.is_function and elf.machine in X86_MACHINES else b""
         uses: dict[tuple[int, bool], None] = {}
         for relocation in relocations:
             is_call = call_types is None or relocation.type in call_types

@@ -10,12 +10,11 @@ from typing import Final, NamedTuple
 
 from ldplugin.inputs.elf import ElfFile
 from ldplugin.inputs.elf_sections import IN_UNWIND_TABLE, relocations_by_section
-from ldplugin.inputs.elf_symbols import SHT_SYMTAB, SymbolRows
+from ldplugin.inputs.elf_symbols import SHT_SYMTAB, STT_FUNC, SymbolRows
 from ldplugin.inputs.files import decode_name
 from resolution.resolver.inputs import Site
 
 _SHF_EXECINSTR: Final = 0x4
-_STT_FUNC: Final = 2
 _EM_ARM: Final = 40
 
 
@@ -47,7 +46,7 @@ class References:
             if rows.is_global:
                 names[row] = rows.name().partition("@@")[0]
             if rows.section > 0 and rows.size:
-                is_thumb = elf.machine == _EM_ARM and rows.type == _STT_FUNC
+                is_thumb = elf.machine == _EM_ARM and rows.type == STT_FUNC
                 start = rows.value & ~1 if is_thumb else rows.value
                 self._symbols.setdefault(rows.section, []).append(_Range(start, start + rows.size, rows.name()))
         for ranges in self._symbols.values():

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Final, cast
 
 from ldplugin.errors import UsageError
+from ldplugin.gcc.symtab import FIRST_RELEASE_WITH_V3
 from ldplugin.inputs.command import LinkCommand
 from ldplugin.inputs.line import State
 from ldplugin.inputs.load import ResolvedLink
@@ -38,7 +39,6 @@ from resolution.symbols import OutputKind, SymbolKind, SymbolType, Visibility
 _IN_PYTHON: Final = "scenario"
 _KINDS: Final = {"global": SymbolKind.DEF, "weak": SymbolKind.WEAKDEF, "common": SymbolKind.COMMON}
 _UNSUPPORTED: Final = ("just-symbols", "default-script", "format", "copy-dt-needed-entries")
-_FIRST_RELEASE_WITH_V3: Final = 13
 
 
 def scenario_of(arguments: Iterable[object]) -> tuple[Scenario, list[str]]:
@@ -171,7 +171,7 @@ class _Line:
     def _input_file(self, name: str, described: Object | Library) -> InputFile:
         kind = FileKind.SHARED if isinstance(described, Library) else FileKind.IR if described.lto else FileKind.REGULAR
         file = InputFile(name, kind)
-        file.get_symbols_v3 = self._scenario.gcc >= _FIRST_RELEASE_WITH_V3
+        file.get_symbols_v3 = self._scenario.gcc >= FIRST_RELEASE_WITH_V3
         used: dict[str, None] = {}
         for symbol in described.symbols:
             visibility = Visibility[symbol.visibility.upper()]

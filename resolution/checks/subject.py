@@ -6,13 +6,12 @@ from collections.abc import Callable
 from typing import Final, final
 
 from resolution.callgraph import Node, SymbolTable
-from resolution.diagnostics import Diagnostic, Severity
+from resolution.diagnostics import UNDEFINED, Diagnostic, Severity
 from resolution.graph import Graph
 from resolution.partition.plan import Plan
 from resolution.resolver.inputs import Archive, FileKind, InputFile, Library
 from resolution.resolver.link import Resolver, flatten
 
-UNDEFINED: Final = "undefined-symbol"
 _NAMES_LISTED: Final = 4
 # The C and C++ runtimes override and shadow their own symbols by design.
 _RUNTIME_NAMES: Final = (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final, NamedTuple, final
 
-from resolution.diagnostics import Diagnostic, Severity
+from resolution.diagnostics import UNDEFINED, Diagnostic, Severity
 from resolution.resolver.assignments import operands
 from resolution.resolver.inputs import Demand, FileKind, InputFile, Section
 from resolution.resolver.link import Resolver
@@ -172,7 +172,7 @@ class Problems:
         message = "; ".join([f"undefined symbol '{demangle(symbol.name)}': needed by {parties}", *hints.values()])
         severity = Severity.WARNING if self.options.warn_unresolved else Severity.ERROR
         files = tuple(dict.fromkeys([*(user.file for user in users), *hints]))
-        return Diagnostic("undefined-symbol", severity, message, (symbol.name,), files)
+        return Diagnostic(UNDEFINED, severity, message, (symbol.name,), files)
 
     def _describe(self, user: User) -> str:
         party = f"'{self.options.demangle(user.symbol)}' in {user.file}" if user.symbol else user.file

@@ -7,7 +7,7 @@ from typing import Final, NamedTuple, final
 from ldplugin.gcc import shapes
 from ldplugin.gcc.bodies.spelling import operation, quote, spell
 from ldplugin.gcc.bodies.views import Constant, Decl, Tree, values_of
-from ldplugin.gcc.trees import encode_name
+from ldplugin.inputs.files import encode_name
 from resolution.walkers.code import ADDRESSED, ASSIGNED, CALLED, UNEVALUATED, VALUE_ONLY, Block, Operand, Statement
 
 # Bits of the subcode.

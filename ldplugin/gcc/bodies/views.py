@@ -22,7 +22,6 @@ SSA_VERSION: Final = store.ALIGN
 SSA_IS_DEFAULT: Final = store.FLAGS
 SSA_VARIABLE: Final = 1  # a place among its references
 
-_TYPE_UNSIGNED: Final = 1 << 6  # of the base flags
 _BASE_FLAGS: Final = {
     "public": shapes.TREE_PUBLIC,
     "static": shapes.DECL_STATIC,
@@ -387,7 +386,7 @@ class Type(Entity):
         if self.is_preloaded:
             name = self.name
             return "unsigned" in name or name.startswith(("uint", "size", "bitsize")) or self.code == "pointer_type"
-        return self.field(store.BASE) & _TYPE_UNSIGNED != 0
+        return self.field(store.BASE) & shapes.TYPE_UNSIGNED != 0
 
     @property
     def precision(self) -> int:
