@@ -15,7 +15,7 @@ GROUPS = {
         "resolution/resolver/*.py",
         "resolution/symbols.py",
     ],
-    "ldplugin.gcc.native": ["ldplugin/checks/*.py", "ldplugin/gcc/*.py"],
+    "ldplugin.gcc.native": ["ldplugin/checks/*.py", "ldplugin/gcc/*.py", "ldplugin/gcc/icf/*.py"],
     "ldplugin.gcc.bodies.native": [
         "ldplugin/gcc/bodies/*.py",
         "resolution/dominators.py",

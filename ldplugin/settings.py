@@ -36,9 +36,10 @@ def _parameter(options: list[str], name: str, default: int) -> int:
     return min(parse_parameter(given[-1])[1], _MAX_PARAMETER) if given else default
 
 
-def _optimizes(options: list[str]) -> bool | None:
+def _level(options: list[str]) -> int | None:
+    """For the passes that a level turns on: -Os, -Oz and -Ofast are at least -O2."""
     levels = [option for option in options if option.startswith("-O")]
-    return levels[-1] not in ("-O0", "-Og") if levels else None
+    return {"-O0": 0, "-Og": 0, "-O": 1, "-O1": 1}.get(levels[-1], 2) if levels else None
 
 
 def _writes_ir(command: LinkCommand) -> bool:
@@ -48,9 +49,9 @@ def _writes_ir(command: LinkCommand) -> bool:
 
 def wpa_options(command: LinkCommand, gcc_major: int, unit_options: list[list[str]]) -> WpaOptions:
     options = _link_options(command)
-    optimizes = _optimizes(options)
-    if optimizes is None:  # then GCC takes the highest level among the objects
-        optimizes = any(_optimizes(own) for own in unit_options)
+    level = _level(options)
+    if level is None:  # then GCC takes the highest level among the objects
+        level = max([_level(own) or 0 for own in unit_options], default=0)
     incremental = command.output_kind is OutputKind.REL
     usual = WpaOptions()
     return WpaOptions(
@@ -58,7 +59,8 @@ def wpa_options(command: LinkCommand, gcc_major: int, unit_options: list[list[st
         shared_library=command.output_kind is OutputKind.DYN,
         incremental=incremental,
         whole_program=_flag(options, "whole-program") and not incremental,
-        discover_variable_flags=_flag(options, "ipa-reference-addressable", optimizes),
+        discover_variable_flags=_flag(options, "ipa-reference-addressable", level >= 1),
+        fold_variables=_flag(options, "ipa-icf-variables", _flag(options, "ipa-icf", level >= 2)),
         merge_all_constants=_flag(options, "merge-all-constants"),
         semantic_interposition=_flag(options, "semantic-interposition", True),
         sanitizes=any(option.startswith("-fsanitize") for own in [options, *unit_options] for option in own),

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Final, final
 
 from mypy_extensions import i64
 
+from resolution.ipa.icf.contents import Comparer
 from resolution.ipa.inline.function_options import DEFAULT_TARGET, NO_OPTIONS
 from resolution.ipa.inline.predicates import TRUE, Predicates
 from resolution.ipa.inline.summary import ALWAYS_CHANGING, NO_ARGUMENTS, NO_SUMMARY, UNKNOWN_TARGET
@@ -178,6 +179,8 @@ class Node:
 
         # What was decided, and why.
         self.prevailing: Node | None = None  # of a merged node
+        self.folded_into: Node | None = None  # the twin that it has become an alias of, or a wrapper around
+        self.icf_merged = False  # it is one of such twins
         self.kept_by: Node | None = None  # the first user found on the way from a root
         self.root_reason = ""
         self.visibility_reason = ""
@@ -293,6 +296,7 @@ class Edge:
         self.callee = callee
         self.is_direct = True
         self.inlined = False  # the callee is an inline copy
+        self.dropped = False  # its caller no longer makes it, but its callee may still list it
         self.speculative = False
         self.estimated = False  # whether the inliner's estimate, below, is current
         self.inline_failed: i64 = 0  # if not, why: see inline/verdicts.py
@@ -363,6 +367,7 @@ class SymbolTable:
         self.has_summaries = False  # without them, nothing is inlined
         self.predicates: Final = Predicates()
         self.hierarchy: Hierarchy | None = None
+        self.comparer: Comparer | None = None  # without one, nothing is folded
         self.profile_runs: i64 = 0
         self.hot_threshold: i64 = 0
         self.unreachable: Node | None = None  # what dead calls are redirected to
@@ -439,4 +444,4 @@ class SymbolTable:
 
 
 def _is_made(edge: Edge) -> bool:
-    return edge.caller.fate is None and len(edge.caller.callees) > 0
+    return not edge.dropped and edge.caller.fate is None and len(edge.caller.callees) > 0

@@ -3,11 +3,12 @@
 import re
 from typing import Final
 
+from ldplugin.gcc.bodies.sections import body_parts
 from ldplugin.gcc.node_format import streamed
 from ldplugin.gcc.node_reader import function_at
 from ldplugin.gcc.program import Program
 from ldplugin.gcc.stream import InputStream, OutputStream
-from ldplugin.gcc.unit import Reading, Unit, split_function, split_simple
+from ldplugin.gcc.unit import Reading, Unit, split_simple
 from ldplugin.inputs.elf import X86_MACHINES
 from ldplugin.inputs.files import decode_name
 from resolution.callgraph import Node
@@ -63,9 +64,8 @@ def _possible_holders(subject: Subject, program: Program) -> list[Node]:
         for node in unit.encoder if is_suspect else _maybe_volatile(program, unit):
             if not node.is_function or node.prevailing is not None or not streamed(node).has_body():
                 continue
-            origin = streamed(node)
             with Reading(unit, node.name):
-                _, main, strings = split_function(unit, program.sections.body(unit, origin.order, origin.decl))
+                _, main, strings = body_parts(program.sections, streamed(node))
                 if _may_hold_asm(subject, unit, main, strings):
                     holders.append(node)
     return holders

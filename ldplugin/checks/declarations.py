@@ -134,7 +134,7 @@ class DeclarationCheck:
         trees, types = self.trees, self.types
         parts = [int(signature)]
         if trees.code_name(signature) == "function_type":
-            parts = [trees.reference(signature, shapes.TREE_TYPE), *types.parameters(signature)]
+            parts = [trees.reference(signature, shapes.TREE_TYPE), *trees.parameter_types(signature)]
         pointers = [part for part in parts if trees.code_name(part) == "pointer_type"]
         targets = [types.main_variant(trees.reference(pointer, shapes.TREE_TYPE)) for pointer in pointers]
         return [trees.reference(target, shapes.TYPE_NAME) for target in targets if trees.kind(target) == shapes.RECORD]

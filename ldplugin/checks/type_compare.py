@@ -5,7 +5,7 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from ldplugin.gcc import shapes
-from ldplugin.gcc.shapes import TREE_TYPE, TYPE_MAIN_VARIANT, TYPE_MEMBERS, TYPE_NAME, TYPE_SIZE
+from ldplugin.gcc.shapes import TREE_TYPE, TYPE_MAIN_VARIANT, TYPE_MEMBERS, TYPE_SIZE
 from ldplugin.gcc.trees import NULL_TREE, TEXT, Trees
 
 UNKNOWN_SIZE: Final = -1
@@ -51,13 +51,7 @@ class TypeComparer:
 
     def odr_name(self, tree: i64) -> i64:
         """The identifier of the mangled name of a C++ class or enum with linkage; else NULL_TREE."""
-        trees = self.trees
-        decl = trees.reference(tree, TYPE_NAME)
-        shape = trees.shape(decl)
-        if not decl or shape.kind < shapes.DECL or not shape.assembler_name:
-            return NULL_TREE
-        name = trees.reference(decl, shape.assembler_name)
-        return NULL_TREE if trees.text(name) == b"<anon>" else name
+        return i64(NULL_TREE) if self.trees.is_anonymous(tree) else self.trees.mangled_name(tree)
 
     def _class(self, tree: i64) -> str:
         code = self.trees.code_name(tree)
@@ -128,18 +122,10 @@ class TypeComparer:
             return self.odr_name(one) == self.odr_name(other)
         return True
 
-    def parameters(self, function: i64) -> list[int]:
-        """With `void` at the end, unless it is variadic. Empty if it has no prototype."""
-        trees = self.trees
-        cells = trees.chain(trees.reference(function, TYPE_MEMBERS))
-        return [
-            trees.reference(cell, shapes.TREE_VALUE) if cell > trees.preloaded else trees.void_type for cell in cells
-        ]
-
     def _signatures_agree(self, one: i64, other: i64, depth: i64) -> bool:
         if not self.agree(self._element(one), self._element(other), depth):
             return False
-        mine, theirs = self.parameters(one), self.parameters(other)
+        mine, theirs = self.trees.parameter_types(one), self.trees.parameter_types(other)
         if not mine or not theirs:
             return True
         return len(mine) == len(theirs) and all(self.agree(mine[at], theirs[at], depth) for at in range(len(mine)))

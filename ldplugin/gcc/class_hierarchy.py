@@ -5,18 +5,17 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from ldplugin.gcc import shapes
+from ldplugin.gcc.bodies.sections import open_body, read_initializer
 from ldplugin.gcc.node_format import streamed
 from ldplugin.gcc.node_reader import NodeReader
 from ldplugin.gcc.scalars import Scalars
 from ldplugin.gcc.tree_merge import TreeMerger
-from ldplugin.gcc.tree_reader import TreeReader
 from ldplugin.gcc.trees import CODE, FLAGS, NULL_TREE
-from ldplugin.gcc.unit import Reading, SectionReader, split_function
+from ldplugin.gcc.unit import Reading, SectionReader
 from resolution.callgraph import INITIALIZER_IN_BODY, Node
 from resolution.ipa.devirt.classes import ClassType, Member, Subobject
 from resolution.ipa.devirt.targets import Hierarchy
 
-_ANONYMOUS: Final = b"<anon>"
 _MAX_NESTING: Final = 200
 _BITS_PER_BYTE: Final = 8
 _CASTS: Final = ("nop_expr", "convert_expr")
@@ -49,7 +48,7 @@ class ClassReader:
             if trees.get(tree, CODE) == binfo_code:
                 record = self._scalars.main_variant(trees.reference(tree, shapes.TREE_TYPE))
                 if self._binfo(record) == tree:
-                    self._definitions.setdefault(self._identity(record), record)
+                    self._definitions.setdefault(self._trees.odr_identity(record), record)
         for definition in self._definitions.values():
             class_type = self.class_of(definition)
             for base in class_type.layout.bases if class_type.layout is not None else []:
@@ -57,12 +56,11 @@ class ClassReader:
         return Hierarchy(self._read_vtable, self._scalars.pointer_bits // _BITS_PER_BYTE) if self._definitions else None
 
     def _describe_method(self, node: Node) -> None:
-        """The last reference of a method's type is its class."""
         trees = self._trees
         node.is_method = trees.code_name(node.signature) == "method_type"
         if node.is_method:
-            owner = trees.reference(node.signature, trees.reference_count(node.signature) - 1)
-            node.in_anonymous_class = self._is_anonymous(self._scalars.main_variant(owner))
+            owner = trees.class_of_method(node.signature)
+            node.in_anonymous_class = self._trees.is_anonymous(self._scalars.main_variant(owner))
 
     def _binfo(self, record: i64) -> i64:
         """Of a polymorphic class."""
@@ -75,22 +73,11 @@ class ClassReader:
     def _vtable_address(self, binfo: i64) -> i64:
         return self._trees.reference(binfo, self._trees.reference_count(binfo) - 1)
 
-    def _mangled_name(self, record: i64) -> i64:
-        trees = self._trees
-        decl = trees.reference(record, shapes.TYPE_NAME)
-        return trees.reference(decl, trees.shape(decl).assembler_name) if trees.kind(decl) == shapes.DECL else NULL_TREE
-
-    def _is_anonymous(self, record: i64) -> bool:
-        return self._trees.text(self._mangled_name(record)) == _ANONYMOUS
-
-    def _identity(self, record: i64) -> i64:
-        return record if self._is_anonymous(record) else self._mangled_name(record) or record
-
     def class_of(self, tree: i64) -> ClassType:
         found = self._by_tree.get(tree)
         if found is None:
             record = self._scalars.main_variant(tree)
-            identity = self._identity(record)
+            identity = self._trees.odr_identity(record)
             record = self._definitions.get(identity, record)
             size = self._scalars.size_of(record, shapes.TYPE_SIZE)
             found = self._by_name.get(identity)
@@ -121,7 +108,7 @@ class ClassReader:
         if binfo:
             class_type.layout = self._subobject(class_type, binfo)
             class_type.is_final = trees.get(record, FLAGS) & self._final != 0
-            class_type.is_anonymous = self._is_anonymous(record)
+            class_type.is_anonymous = self._trees.is_anonymous(record)
             scope = trees.reference(trees.reference(record, shapes.TYPE_NAME), shapes.DECL_CONTEXT)
             is_local = trees.kind(scope) == shapes.FUNCTION_DECL
             class_type.is_closed = class_type.is_final or class_type.is_anonymous or is_local
@@ -154,7 +141,9 @@ class ClassReader:
             part.has_vtable = True
             part.first_slot = offset * _BITS_PER_BYTE // scalars.pointer_bits % 2**32
             if trees.kind(decl) == shapes.VAR_DECL:
-                by_name = None if self._is_anonymous(class_type.uid) else self._vtables.get(self._nodes.name_of(decl))
+                by_name = (
+                    None if self._trees.is_anonymous(class_type.uid) else self._vtables.get(self._nodes.name_of(decl))
+                )
                 part.vtable = scalars.node_of(decl) or by_name
         for place in range(1, count - 3):
             base = trees.reference(binfo, place)
@@ -170,10 +159,7 @@ class ClassReader:
         initial = trees.initial(origin.decl)
         if vtable.initializer == INITIALIZER_IN_BODY and origin.has_body():
             with Reading(unit, vtable.name) as reading:
-                _, main, strings = split_function(unit, self._sections.body(unit, origin.order, origin.decl))
-                initial = TreeReader(
-                    self._merger, reading.open(main), strings, unit.body_state(origin.decl)
-                ).read_tree()
+                initial = read_initializer(open_body(reading, self._merger, self._sections, origin)[0])
         if trees.kind(initial) != shapes.CONSTRUCTOR:
             return None
         slots: list[Node | None] = []

@@ -10,7 +10,8 @@ from librt.vecs import vec
 from mypy_extensions import i64, u32
 
 from ldplugin.gcc import shapes
-from ldplugin.gcc.cdtor import MadeBody, make_cdtor_body, make_cdtor_decl, make_unreachable_decl
+from ldplugin.gcc.body_writer import MadeBody, make_address, make_scope
+from ldplugin.gcc.cdtor import make_cdtor_body, make_cdtor_decl, make_unreachable_decl
 from ldplugin.gcc.program import Program
 from ldplugin.gcc.stream import with_field, with_flag
 from ldplugin.gcc.trees import BASE, DIE_SYMBOL, FLAGS, LINKAGE, NULL_TREE, OWN_FLAGS, zeros
@@ -30,11 +31,15 @@ class FinalDecls:
         self._destructor: Final[i64] = program.release.function_flags.mask("static_destructor")
         self._by_node: Final = zeros(len(program.table.every_node))
         self.made_bodies: Final[dict[Node, MadeBody]] = {}
+        self.wrappers: Final[dict[Node, tuple[int, int]]] = {}  # the scope of each, and the address that it calls
 
         read_trees = self._trees.count
         for node in program.table.with_inlined_originals():
             if node.clone_of is None:
                 self._by_node[node.uid] = u32(self._edited_decl(node))
+            if node.folded_into is not None and not node.alias:
+                scope = make_scope(self._trees, node.decl_uid)
+                self.wrappers[node] = (scope, make_address(self._trees, node.folded_into.decl_uid))
         inlined: i64 = program.release.function_flags.mask("possibly_inlined")
         for node in program.table.nodes:
             if node.clone_of is not None:  # debug information needs an abstract instance of it

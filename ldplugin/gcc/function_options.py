@@ -50,7 +50,7 @@ _SEMANTICS: Final = {
 _UNMODELLED: Final = {
     "-fipa-cp": "constant propagation (-fipa-cp)",
     "-fipa-sra": "scalar replacement of parameters (-fipa-sra)",
-    "-fipa-icf-functions": "identical code folding (-fipa-icf)",
+    "-fipa-icf-functions": "the rarer kinds of identical code folding (-fipa-icf)",
 }
 # From GCC 16 on. Its values run from the fastest way to multiply and divide complex numbers to the most careful.
 _COMPLEX_METHOD: Final = "-fcx-method"

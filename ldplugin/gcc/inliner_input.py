@@ -1,7 +1,8 @@
-"""Reads what the inliner and the class hierarchy need, or only the sizes of functions if neither has any work."""
+"""Reads what the inliner, the class hierarchy and folding need. Without inlining, only sizes are taken."""
 
 from ldplugin.gcc import shapes
 from ldplugin.gcc.class_hierarchy import ClassReader
+from ldplugin.gcc.icf.comparer import BodyComparer
 from ldplugin.gcc.inline_summaries import SummaryReader, read_sizes
 from ldplugin.gcc.jump_functions import JumpFunctionReader
 from ldplugin.gcc.node_reader import NodeReader
@@ -22,17 +23,37 @@ def read_inliner_input(units: list[Unit], merger: TreeMerger, nodes: NodeReader,
         table.depart("speculation on the profiled targets of indirect calls (-fprofile-use)")
     has_classes = _has_virtual_calls(table)
     table.has_summaries = has_classes or any(_may_be_inlined(node) for node in table.nodes)
+    folds = any("icf" in unit.summaries for unit in units)
     if not table.has_summaries:
         for unit in units:
             with Reading(unit, "inline") as reading:
                 read_sizes(unit, _open(reading, merger, sections))
-        return
+        if not folds:
+            return
 
     scalars = Scalars(merger.trees, table, units[0].elf)
     classes = ClassReader(merger, nodes, scalars, sections) if has_classes else None
     if classes is not None:
         with Reading(units[0], "decls"):
             table.hierarchy = classes.read_hierarchy()
+    if table.has_summaries:
+        _read_summaries(units, merger, sections, table, scalars, classes)
+    if folds and not (classes is not None and classes.gave_up):
+        comparer = table.comparer = BodyComparer(merger, sections, scalars, classes)
+        for unit in units:
+            if "icf" in unit.summaries:
+                with Reading(unit, "icf") as reading:
+                    comparer.read(unit, _open(reading, merger, sections))
+
+
+def _read_summaries(
+    units: list[Unit],
+    merger: TreeMerger,
+    sections: SectionReader,
+    table: SymbolTable,
+    scalars: Scalars,
+    classes: ClassReader | None,
+) -> None:
     jump_functions, summaries = JumpFunctionReader(scalars, classes), SummaryReader(scalars, table.predicates)
     for unit in units:
         if "jmpfuncs" in unit.summaries:

@@ -12,8 +12,10 @@ from librt.vecs import vec
 from mypy_extensions import i64, u32
 
 from ldplugin.gcc import shapes
+from ldplugin.gcc.body_writer import MadeBody
 from ldplugin.gcc.container import Container
 from ldplugin.gcc.final_decls import FinalDecls
+from ldplugin.gcc.icf.wrappers import make_wrapper_body
 from ldplugin.gcc.modref import calls_only_itself, read_summaries
 from ldplugin.gcc.node_format import streamed
 from ldplugin.gcc.node_writer import NodeWriter
@@ -98,10 +100,10 @@ class LtransWriter:
         self._write_state(self._program.trees.void_type, False, global_state)
         by_unit: dict[Unit, list[Node]] = {}
         for node in bodies:
-            if node.made_from is None:
+            if node.made_from is None and node.folded_into is None:
                 by_unit.setdefault(streamed(node).unit, []).append(node)
             else:
-                made = self._decls.made_bodies[node]
+                made = self._made_body(node)
                 self._write_state(self._decls.of(node), False, made.state)
                 file.add(self._body_name(node), [made.section])
         for unit, nodes in by_unit.items():
@@ -113,6 +115,12 @@ class LtransWriter:
         )
         header = self._words([len(main), len(strings), len(states), _NO_NODE_COUNT])
         self._add_summary(file, "decls", [header, states, main, strings])
+
+    def _made_body(self, node: Node) -> MadeBody:
+        if node.folded_into is None:
+            return self._decls.made_bodies[node]
+        scope, address = self._decls.wrappers[node]
+        return make_wrapper_body(self._program.merger, self._program.sections, node, scope, address)
 
     def _body_name(self, node: Node) -> str:
         return f"{SECTION_PREFIX}{self._plan.promotion.name_of(node)}.{node.order}{self._suffix}"

@@ -56,6 +56,7 @@ class NodeBits:
         self.only_called_at_startup: Final[i64] = run.mask("only_called_at_startup")
         self.only_called_at_exit: Final[i64] = run.mask("only_called_at_exit")
         self.calls_comdat_local: Final[i64] = run.mask("calls_comdat_local")
+        self.icf_merged: Final[i64] = run.mask("icf_merged")
         self.split_part: Final[i64] = run.mask("split_part")
         self.redefined_extern_inline: Final[i64] = run.mask("redefined_extern_inline")
         self.thunk: Final[i64] = run.mask("thunk")
@@ -94,6 +95,7 @@ class StreamedNode(Origin):
         self.thunk_info = b""
         self.calls: i64 = 0  # as streamed, direct and indirect; also for a body that lost
         self.indirect_calls: i64 = 0
+        self.access_types: i64 = 0  # where the comparer of bodies keeps them
 
     def has_body(self) -> bool:
         return self.order in self.unit.bodies and self.decl in self.unit.body_states

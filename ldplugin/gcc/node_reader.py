@@ -93,7 +93,7 @@ class NodeReader:
                 node.same_comdat_group = group
                 group.append(node)
                 index = self._next_in_group.get(index, NO_NODE)
-                node = _node_at(unit, index)
+                node = node_at(unit, index)
             if group and (index != first or len(group) == 1):
                 raise MalformedError("a comdat group is not a ring")
 
@@ -301,11 +301,11 @@ def read_references(unit: Unit, stream: InputStream) -> None:
         count = stream.count()
         if not count:
             return
-        node = _node_at(unit, stream.uhwi())
+        node = node_at(unit, stream.uhwi())
         for _ in range(count):
             flags = stream.uhwi()
             use = flags & node_format.REFERENCE_USE_MASK
-            target = _node_at(unit, stream.hwi())
+            target = node_at(unit, stream.hwi())
             if use > ALIAS or (use == ALIAS) != node.alias or (node.alias and target.is_function != node.is_function):
                 raise MalformedError(f"'{node.name}' has a reference of the wrong kind")
             statement = stream.hwi() if node.is_function else i64(0)
@@ -361,14 +361,14 @@ def _read_text(stream: InputStream) -> str:
     return decode_name(text) if text else ""
 
 
-def _node_at(unit: Unit, index: i64) -> Node:
+def node_at(unit: Unit, index: i64) -> Node:
     if not 0 <= index < len(unit.encoder):
         raise MalformedError(f"there is no symbol {index}")
     return unit.encoder[index]
 
 
 def function_at(unit: Unit, index: i64) -> Node:
-    node = _node_at(unit, index)
+    node = node_at(unit, index)
     if not node.is_function:
         raise MalformedError(f"'{node.name}' is not a function")
     return node

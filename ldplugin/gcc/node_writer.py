@@ -139,6 +139,7 @@ class NodeWriter:
         flags = with_flag(flags, bits.only_called_at_startup, node.only_called_at_startup)
         flags = with_flag(flags, bits.only_called_at_exit, node.only_called_at_exit)
         flags = with_flag(flags, bits.thunk, node.thunk)
+        flags |= bits.icf_merged if original.icf_merged else i64(0)
         flags = with_flag(flags, bits.has_thunk_info, len(thunk_info) > 0)
         flags = with_flag(
             flags, bits.calls_comdat_local, node.same_comdat_group is not None and calls_comdat_local(node)

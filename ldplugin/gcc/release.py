@@ -8,6 +8,8 @@ import json
 import os
 from typing import Final, NamedTuple, final
 
+from mypy_extensions import i64
+
 import ldplugin.gcc
 from ldplugin.gcc.stream import Run
 
@@ -42,8 +44,11 @@ class Release:
         self.major = major
         self.tree_codes = [TreeCode(*entry) for entry in table["tree_codes"]]
         self.code_of = {entry.name: code for code, entry in enumerate(self.tree_codes)}
-        self.identifier_code = self.code_of["identifier_node"]
-        self.integer_code = self.code_of["integer_cst"]
+        self.identifier_code: Final[i64] = self.code_of["identifier_node"]
+        self.integer_code: Final[i64] = self.code_of["integer_cst"]
+        self.address_code: Final[i64] = self.code_of["addr_expr"]
+        self.mem_ref_code: Final[i64] = self.code_of["mem_ref"]
+        self.ssa_name_code: Final[i64] = self.code_of["ssa_name"]
         self.gimple_codes: list[str] = table["gimple_codes"]
         self.internal_fns: list[str] = table["internal_fns"]
         self.internal_fn_bits = (len(self.internal_fns) - 1).bit_length()

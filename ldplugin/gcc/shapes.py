@@ -82,6 +82,11 @@ TYPE_UNSIGNED: Final = 1 << 6
 DECL_NAMELESS: Final = 1 << 7
 DECL_NOTHROW: Final = 1 << 10
 DECL_STATIC: Final = 1 << 11
+# These are of types and expressions, which have no DECL_NAMELESS before them.
+TREE_THIS_NOTRAP: Final = 1 << 9
+TYPE_REF_CAN_ALIAS_ALL: Final = 1 << 10
+REVERSE_STORAGE_ORDER: Final = 1 << 14
+TYPE_ADDRESS_SPACE: Final = 0xFF << 15
 
 DECL_FLAGS: Final = Run("nonlocal virtual ignored abstract artificial user_align preserve external not_gimple_reg")
 DECL_VIRTUAL: Final[i64] = DECL_FLAGS.mask("virtual")
@@ -90,6 +95,7 @@ DECL_ABSTRACT: Final[i64] = DECL_FLAGS.mask("abstract")
 DECL_ARTIFICIAL: Final[i64] = DECL_FLAGS.mask("artificial")
 DECL_PRESERVE: Final[i64] = DECL_FLAGS.mask("preserve")
 DECL_EXTERNAL: Final[i64] = DECL_FLAGS.mask("external")
+DECL_NOT_GIMPLE_REG: Final[i64] = DECL_FLAGS.mask("not_gimple_reg")
 
 _WITH_VIS: Final = "register common dllimport weak seen_in_bind_expr comdat visibility:2 visibility_specified"
 VARIABLE_LINKAGE: Final = Run(_WITH_VIS, "hard_register in_constant_pool")
@@ -150,6 +156,9 @@ _OWN_FLAGS: Final = {
     "parm_decl": Run("hidden_string_length by_reference has_value_expr"),
     "result_decl": Run("by_reference"),
 }
+# References to a part of their first operand.
+_PARTS: Final = "component_ref bit_field_ref array_ref array_range_ref realpart_expr imagpart_expr view_convert_expr"
+COMPONENTS: Final = frozenset(_PARTS.split())
 # Decls that are the same in every unit that has them at file scope. So is a public variable or function.
 _SHARED_AT_FILE_SCOPE: Final = ("type_decl", "namespace_decl", "imported_decl", "const_decl")
 
@@ -195,6 +204,7 @@ class Shape:
         self.assembler_name: Final[i64] = self._place_of("assembler_name")
         self.has_initial: Final = "initial" in self.reference_names
         self.has_die: Final = kind == BLOCK or (kind >= DECL and name not in _WITHOUT_DIE)
+        self.is_component: Final = name in COMPONENTS
         self.shared_at_file_scope: Final = name in _SHARED_AT_FILE_SCOPE
 
         # The runs of the bitpack, named after the fields of the store that hold them.
@@ -202,6 +212,7 @@ class Shape:
         self.own_flags: Final = _own_flags_of(release, name)
         self.linkage: Final = _linkage_of(entry, kind)
         self.has_value_expr: Final[i64] = self.own_flags.mask("has_value_expr")
+        self.by_reference: Final[i64] = self.own_flags.mask("by_reference")
         self.has_debug_expr: Final[i64] = self.own_flags.mask("has_debug_expr")
 
     def _place_of(self, name: str) -> int:

@@ -253,6 +253,7 @@ class InputStrings:
     """A section's string table. An index is 1 + the offset of a length and that many bytes; 0 is no string."""
 
     def __init__(self, data: bytes) -> None:
+        self.data: Final = data
         self._stream: Final = InputStream(data)
 
     def at(self, index: i64) -> bytes:

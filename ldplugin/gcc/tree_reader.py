@@ -9,7 +9,7 @@ The checks here are strict on purpose: they are also what tells a wrong dialect 
 
 from typing import Final, final
 
-from librt.vecs import append, vec
+from librt.vecs import append, extend, vec
 from mypy_extensions import i64, u32
 
 from ldplugin.gcc import shapes
@@ -57,14 +57,18 @@ from ldplugin.gcc.trees import (
     OPTIONS,
     OWN_FLAGS,
     PRECISION,
+    SSA_IS_DEFAULT,
+    SSA_VERSION,
     TEXT,
     U32_MASK,
     SourceFile,
+    zeros,
 )
 
 NEW_FILE_LOCATION: Final = 3  # after the two reserved locations, and "same file"
 BUILTIN_CLASS_MASK: Final = 3  # the first of a function's own flags
 REAL_SIGNIFICAND_WORDS: Final = 3
+_SSA_STEP: Final = 64
 # These clauses carry a bitpack field of their own. None of them outlives OpenMP lowering.
 _CLAUSES_WITH_KINDS: Final = "default schedule depend doacross map proc_bind reduction task_reduction in_reduction"
 
@@ -79,7 +83,10 @@ class TreeReader:
         self.stream = stream
         self.strings: Final = InputStrings(strings)
         self.state: Final = state
-        self.ssa_names: vec[u32] = vec[u32]()  # by version; for whoever decodes a function body to fill
+        # If cleared, nothing but the reader's results leads to the trees that it reads, so they can be dropped again.
+        # Identifiers then have no text.
+        self.shares_trees = True
+        self._ssa_names: vec[u32] = vec[u32]()  # by version
         self.slots: vec[u32] = vec[u32]()  # the streamed ones, which follow the preloaded ones
 
         self._mode_bits: Final[i64] = self.trees.dialect.mode_bits
@@ -118,6 +125,36 @@ class TreeReader:
             return self._tagged_reference(tag)
         return self._read_single(tag)
 
+    def read_ssa_name(self, version: i64, is_default: bool) -> i64:
+        """Its variable follows, or if it has none its type."""
+        trees = self.trees
+        origin = self.read_tree()
+        is_variable = trees.kind(origin) >= shapes.DECL
+        name = trees.count
+        self._at = trees.begin(trees.release.ssa_name_code)
+        trees.push(trees.reference(origin, shapes.TREE_TYPE) if is_variable else origin)
+        trees.push(origin if is_variable else i64(NULL_TREE))
+        trees.end(self._at)
+        self._set(SSA_VERSION, version)
+        self._set(SSA_IS_DEFAULT, 1 if is_default else 0)
+        if version >= len(self._ssa_names):
+            self._ssa_names = extend(self._ssa_names, zeros(version + _SSA_STEP))
+        self._ssa_names[version] = u32(name)
+        return name
+
+    def ssa_name(self, version: i64) -> i64:
+        name = _element(self._ssa_names, version)
+        if not name:
+            raise MalformedError(f"there is no SSA name {version}")
+        return name
+
+    def slot_of(self, tree: i64) -> i64:
+        """Of a tree that this section streams."""
+        for index in range(len(self.slots)):
+            if i64(self.slots[index]) == tree:
+                return self.trees.preloaded + index
+        raise MalformedError("a parameter is not streamed with its function")
+
     def tree_in_slot(self, slot: i64) -> i64:
         return tree_in_slot(self.slots, self.trees.preloaded, slot)
 
@@ -152,12 +189,19 @@ class TreeReader:
         if tag == TAG_INTEGER_CST:
             tree = self._read_integer()
         elif tag == FIRST_TREE_TAG + self.trees.release.identifier_code:
-            text = self.strings.at(self.stream.uhwi())
-            tree = self.trees.identifier(text, self.stream.uhwi() & U32_MASK)
+            tree = self._read_identifier()
         else:
             return self._read_lone(self._shape(tag))
         self.slots = append(self.slots, u32(tree))
         return tree
+
+    def _read_identifier(self) -> i64:
+        trees = self.trees
+        text, base = self.stream.uhwi(), self.stream.uhwi() & U32_MASK
+        if self.shares_trees:
+            return trees.identifier(self.strings.at(text), base)
+        trees.begin(trees.release.identifier_code)
+        return trees.count - 1
 
     def _read_lone(self, shape: Shape) -> i64:
         tree = self.trees.count
@@ -201,6 +245,8 @@ class TreeReader:
             value = self._keep_bytes_since(start)
         else:
             raise MalformedError("an integer has no value")
+        if not self.shares_trees:
+            return tree
         mixed = ((value ^ value >> 31) & 0x3FFFFFFF) * 0x9E3779B1 + integer_type * 0x2545F491
         return self.merger.intern(tree, 1, mixed >> 16 ^ mixed)
 
@@ -486,7 +532,7 @@ class TreeReader:
         if number >= 0:
             return number
         index = -(number + 1)
-        return _element(self.ssa_names if index & 1 else self.state, index >> 1)
+        return _element(self._ssa_names if index & 1 else self.state, index >> 1)
 
     def _tagged_reference(self, tag: i64) -> i64:
         if tag == TAG_NULL:
@@ -496,7 +542,7 @@ class TreeReader:
         if tag == TAG_GLOBAL_STREAM_REF:
             return _element(self.state, self.stream.uhwi())
         if tag == TAG_SSA_NAME_REF:
-            return _element(self.ssa_names, self.stream.uhwi())
+            return _element(self._ssa_names, self.stream.uhwi())
         raise MalformedError(f"{tag} is not the tag of a reference")
 
 

@@ -62,7 +62,7 @@ class TreeWriter:
 
     def __init__(self, trees: Trees, replacements: vec[u32]) -> None:
         self._trees: Final = trees
-        self._pool: Final = trees.pool
+        self._pool = trees.pool
         self._starts: Final = trees.starts
         self._shapes: Final = trees.shapes
         self._replacements: Final = replacements
@@ -91,6 +91,7 @@ class TreeWriter:
         for index in range(self.count):
             self._numbers[i64(self._written[index])] = 0
         self.count = 0
+        self._pool = self._trees.pool
         self.out = OutputStream()
         self.strings = OutputStrings()
         self._file = self._line = self._column = _UNSET

@@ -16,14 +16,20 @@ from ldplugin.gcc.option_nodes import OptionNode
 from ldplugin.gcc.release import PreloadedTree, Release
 from ldplugin.gcc.shapes import (
     BASE_BITS,
+    CONSTRUCTOR,
     DECL_ATTRIBUTES,
     DECL_NAME,
+    DECL_NOT_GIMPLE_REG,
     IDENTIFIER,
     INTEGER,
     STRING,
+    TREE_ADDRESSABLE,
     TREE_CHAIN,
     TREE_PURPOSE,
+    TREE_THIS_VOLATILE,
     TREE_VALUE,
+    TYPE_MEMBERS,
+    TYPE_NAME,
     UNIT_DECL,
     Shape,
 )
@@ -61,6 +67,10 @@ VALUE_LOW: Final = ALIGN  # integers of one word, which have no TEXT
 VALUE_HIGH: Final = OWN_FLAGS
 HEADER_FIRST: Final = MODE  # the numbers in the stream header of a vector, clause, raw data or overflowed integer
 HEADER_SECOND: Final = LINKAGE
+# An SSA name is no streamed tree, so the layout of its record is ours.
+SSA_VERSION: Final = ALIGN
+SSA_IS_DEFAULT: Final = FLAGS
+SSA_VARIABLE: Final = 1  # a place among its references
 
 # FILE of a tree without a place in any file. The two are also the stream's reserved locations.
 UNKNOWN_LOCATION: Final = 0
@@ -262,6 +272,17 @@ class Trees:
         """As an initializer. Every tree that a target lacks is preloaded as an error mark, so its slot varies."""
         return NULL_TREE < tree <= self.preloaded and self.kind(tree) != INTEGER
 
+    def is_address(self, tree: i64) -> bool:
+        return self.get(tree, CODE) == self.release.address_code
+
+    def is_clobber(self, tree: i64) -> bool:
+        return self.kind(tree) == CONSTRUCTOR and self.get(tree, BASE) & TREE_THIS_VOLATILE != 0
+
+    def is_register(self, decl: i64) -> bool:
+        """Whether a local of a scalar type can be an SSA name."""
+        in_memory = self.get(decl, BASE) & (TREE_ADDRESSABLE | TREE_THIS_VOLATILE)
+        return not in_memory and not self.get(decl, FLAGS) & DECL_NOT_GIMPLE_REG
+
     def is_file_scope(self, context: i64) -> bool:
         return context == NULL_TREE or self.kind(context) == UNIT_DECL
 
@@ -273,6 +294,28 @@ class Trees:
     def assembler_name(self, decl: i64) -> bytes:
         """As streamed: a leading `*` means that no prefix may be added."""
         return self.text(self.reference(decl, self.shape(decl).assembler_name) or self.reference(decl, DECL_NAME))
+
+    def mangled_name(self, named_type: i64) -> i64:
+        """An identifier, for a C++ class or enum; else NULL_TREE."""
+        decl = self.reference(named_type, TYPE_NAME)
+        place = self.shape(decl).assembler_name
+        return self.reference(decl, place) if place else i64(NULL_TREE)
+
+    def is_anonymous(self, named_type: i64) -> bool:
+        """Whether it is in an anonymous namespace."""
+        return self.text(self.mangled_name(named_type)) == b"<anon>"
+
+    def odr_identity(self, record: i64) -> i64:
+        """A tree that is the same for all declarations of one class."""
+        return record if self.is_anonymous(record) else self.mangled_name(record) or record
+
+    def class_of_method(self, method_type: i64) -> i64:
+        return self.reference(method_type, self.reference_count(method_type) - 1)
+
+    def parameter_types(self, function_type: i64) -> list[int]:
+        """With `void` at the end, unless it is variadic. Empty if it has no prototype."""
+        cells = self.chain(self.reference(function_type, TYPE_MEMBERS))
+        return [self.reference(cell, TREE_VALUE) if cell > self.preloaded else self.void_type for cell in cells]
 
     def small_integer(self, tree: i64) -> i64:
         high = self.get(tree, VALUE_HIGH)

@@ -53,6 +53,11 @@ def root_reason(node: Node) -> str:
     return "the ABI requires this instance" if node.forced_by_abi else ""
 
 
+def address_can_be_compared(node: Node) -> bool:
+    """The language gives no way to take that of a vtable, a virtual function, a constructor or a destructor."""
+    return not (node.virtual or node.cxx_structor or node.constant_pool)
+
+
 def can_be_discarded(node: Node, options: WpaOptions) -> bool:
     """The linker may yet pick another copy."""
     if node.external:

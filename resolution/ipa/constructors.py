@@ -1,17 +1,8 @@
 """Gives all static constructors of one priority a single new caller, and likewise all destructors."""
 
-from typing import Final
-
 from resolution.callgraph import EXECUTED_ONCE, NO_UNIT, Node, SymbolTable
 from resolution.ipa.counts import GUESSED_ENTRY_COUNT, GUESSED_LOCAL
-from resolution.ipa.inline import sreal
-from resolution.ipa.inline.predicates import TRUE
-from resolution.ipa.inline.summary import SIZE_SCALE, Summary
-
-_EMPTY_FUNCTION_SIZE: Final = 3
-_EMPTY_FUNCTION_TIME: Final = 2
-_CALL_SIZE: Final = 1
-_CALL_TIME: Final = 10
+from resolution.ipa.made_functions import CALL_SIZE, EMPTY_FUNCTION_SIZE, summarize_calls
 
 
 def merge_constructors(table: SymbolTable) -> None:
@@ -53,7 +44,7 @@ def _take_over(caller: Node, callees: list[Node], constructs: bool, priority: in
     caller.frequency = EXECUTED_ONCE
     caller.only_called_at_startup, caller.only_called_at_exit = constructs, not constructs
     caller.init_priority = caller.fini_priority = priority
-    caller.size = _EMPTY_FUNCTION_SIZE + _CALL_SIZE * len(callees)
+    caller.size = EMPTY_FUNCTION_SIZE + CALL_SIZE * len(callees)
     caller.visibility_reason = "it is static"
     for statement, callee in enumerate(callees, 1):
         caller.call(callee).statement = statement
@@ -64,15 +55,7 @@ def _take_over(caller: Node, callees: list[Node], constructs: bool, priority: in
 
 
 def _summarize(table: SymbolTable, caller: Node, model: Node) -> None:
-    """As the compiler would, so that the callees can be inlined."""
     caller.options, caller.semantics, caller.target_options = model.options, model.semantics, model.target_options
     caller.optimize = model.optimize
     caller.count, caller.count_quality = GUESSED_ENTRY_COUNT, GUESSED_LOCAL
-    summary = caller.summary = Summary()
-    summary.own_size = caller.size
-    summary.time = sreal.of(_EMPTY_FUNCTION_TIME + _CALL_TIME * len(caller.callees))
-    summary.body.add_row(_EMPTY_FUNCTION_SIZE * SIZE_SCALE, sreal.of(_EMPTY_FUNCTION_TIME), TRUE, TRUE)
-    for edge in caller.callees:
-        edge.size, edge.time, edge.count, edge.count_quality = _CALL_SIZE, _CALL_TIME, caller.count, GUESSED_LOCAL
-        edge.uid = table.next_edge_uid
-        table.next_edge_uid += 1
+    summarize_calls(table, caller, 0)

@@ -9,6 +9,7 @@ class WpaOptions(NamedTuple):
     incremental: bool = False  # -r: a later link sees every symbol again
     whole_program: bool = False  # -fwhole-program
     discover_variable_flags: bool = True  # -fipa-reference-addressable, which -O1 turns on
+    fold_variables: bool = False  # -fipa-icf-variables; each function has its own flag
     merge_all_constants: bool = False
     sanitizes: bool = False
     inline_only_static: bool = False  # -flive-patching=inline-only-static

@@ -4,6 +4,7 @@ from resolution.callgraph import SymbolTable
 from resolution.ipa.constructors import merge_constructors
 from resolution.ipa.devirt.speculation import guess_targets
 from resolution.ipa.frequencies import Frequencies
+from resolution.ipa.icf.folding import fold_identical
 from resolution.ipa.inline.passes import inline_functions
 from resolution.ipa.options import WpaOptions
 from resolution.ipa.reachability import remove_unreachable
@@ -21,6 +22,10 @@ def analyze_whole_program(table: SymbolTable, options: WpaOptions) -> None:
 
     if table.has_summaries:
         Frequencies(table, options).propagate_fully()
+    if table.comparer is not None and fold_identical(table, table.comparer, options):
+        changed = remove_unreachable(table, options, edited=True)
+    table.comparer = None
+    if table.has_summaries:
         if guess_targets(table, options):
             changed = remove_unreachable(table, options)
         if changed and table.hierarchy is not None:  # each vtable that goes may leave a virtual call with fewer targets

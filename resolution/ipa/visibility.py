@@ -16,6 +16,7 @@ from resolution.callgraph import (
     SymbolTable,
 )
 from resolution.ipa.binding import (
+    address_can_be_compared,
     binds_locally,
     binds_to_current_def,
     can_be_discarded,
@@ -144,7 +145,7 @@ def _can_be_unshared(node: Node, options: WpaOptions) -> bool:
 
 
 def _address_is_compared(node: Node, options: WpaOptions) -> bool:
-    if node.virtual or node.cxx_structor or node.constant_pool:
+    if not address_can_be_compared(node):
         return False
     if options.merge_all_constants and not node.is_function and node.readonly and not node.volatile:
         return False

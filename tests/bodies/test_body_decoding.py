@@ -10,6 +10,7 @@ from toolchain import MAJORS, gcc, need, run
 from ldplugin import LtolinkError, link
 from ldplugin.dump import read_files
 from ldplugin.gcc.bodies.access import Bodies
+from ldplugin.gcc.bodies.function_builder import build_function
 from ldplugin.gcc.bodies.function_reader import FunctionReader
 from ldplugin.gcc.stream import InputStream, MalformedError, UnsupportedError
 from ldplugin.gcc.tree_reader import TreeReader
@@ -212,7 +213,7 @@ def test_damaged_bodies_are_refused_or_decode():
             try:
                 cfg, main, strings = split_function(origin.unit, bytes(damaged))
                 reader = TreeReader(program.merger, InputStream(main), strings, origin.unit.body_state(origin.decl))
-                body = FunctionReader(reader, InputStream(cfg), symbol.decl).read()
+                body = build_function(FunctionReader(program.release).read(reader, InputStream(cfg)), symbol.decl)
                 str(body), symbol_uses(body), body.dominators(), body.post_dominators()
             except (MalformedError, UnsupportedError, IndexError, RecursionError, LtolinkError):
                 refused += 1

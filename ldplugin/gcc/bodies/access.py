@@ -3,14 +3,14 @@
 from typing import Final, final
 
 from ldplugin.gcc.bodies.function import Function
-from ldplugin.gcc.bodies.function_reader import FunctionReader, expect_end
+from ldplugin.gcc.bodies.function_builder import build_function
+from ldplugin.gcc.bodies.function_reader import FunctionReader
 from ldplugin.gcc.bodies.gimple import Asm
+from ldplugin.gcc.bodies.sections import body_parts, open_body, read_initializer
 from ldplugin.gcc.bodies.views import Decl, Tree, view
 from ldplugin.gcc.node_format import StreamedNode, streamed
 from ldplugin.gcc.program import Program
-from ldplugin.gcc.stream import InputStream
-from ldplugin.gcc.tree_reader import TreeReader
-from ldplugin.gcc.unit import Reading, split_function
+from ldplugin.gcc.unit import Reading
 from resolution.callgraph import Node
 from resolution.walkers.code import Operand
 
@@ -21,6 +21,7 @@ class Bodies:
 
     def __init__(self, program: Program) -> None:
         self.program: Final = program
+        self._functions: Final = FunctionReader(program.release)
         self._nodes: Final[dict[int, dict[int, Node]]] = {}  # by unit, then by decl
 
     def decl(self, node: Node) -> Decl:
@@ -35,8 +36,8 @@ class Bodies:
         if origin is None:
             return None
         with Reading(origin.unit, node.name) as reading:
-            reader, cfg = self._open(origin, reading)
-            return FunctionReader(reader, InputStream(cfg), Decl(reader.trees, origin.decl)).read()
+            reader, cfg = open_body(reading, self.program.merger, self.program.sections, origin)
+            return build_function(self._functions.read(reader, cfg), Decl(reader.trees, origin.decl))
 
     def initializer(self, node: Node) -> Tree | None:
         """None for a variable that is only declared or is filled with zeros, and for a function."""
@@ -47,9 +48,7 @@ class Bodies:
             initial = trees.initial(origin.decl)
             return None if trees.is_error_mark(initial) else view(trees, initial)
         with Reading(origin.unit, node.name) as reading:
-            reader, _ = self._open(origin, reading)
-            initial = reader.read_tree()
-            expect_end(reader.stream)
+            initial = read_initializer(open_body(reading, self.program.merger, self.program.sections, origin)[0])
         return view(trees, initial)
 
     def asm_statements(self, node: Node) -> list[Asm]:
@@ -65,7 +64,7 @@ class Bodies:
         if origin is None:
             return b""
         with Reading(origin.unit, node.name):
-            return self._parts(origin)[2]
+            return body_parts(self.program.sections, origin)[2]
 
     def node_of(self, symbol: Operand, user: Node) -> Node | None:
         """The node that a decl in the body or initializer of `user` stands for: in a link, the one that prevailed."""
@@ -77,13 +76,6 @@ class Bodies:
         while found is not None and found.prevailing is not None:
             found = found.prevailing
         return found
-
-    def _parts(self, origin: StreamedNode) -> list[bytes]:
-        return split_function(origin.unit, self.program.sections.body(origin.unit, origin.order, origin.decl))
-
-    def _open(self, origin: StreamedNode, reading: Reading) -> tuple[TreeReader, bytes]:
-        cfg, main, strings = self._parts(origin)
-        return TreeReader(self.program.merger, reading.open(main), strings, origin.unit.body_state(origin.decl)), cfg
 
 
 def _section_owner(node: Node) -> StreamedNode | None:

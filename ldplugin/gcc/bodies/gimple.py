@@ -11,7 +11,6 @@ from ldplugin.inputs.files import encode_name
 from resolution.walkers.code import ADDRESSED, ASSIGNED, CALLED, UNEVALUATED, VALUE_ONLY, Block, Operand, Statement
 
 # Bits of the subcode.
-CALL_INTERNAL: Final = 1 << 6
 _CALL_RETURN_SLOT: Final = 1 << 1
 _CALL_TAIL: Final = 1 << 2
 _ASM_BASIC: Final = 1 << 0

@@ -10,17 +10,13 @@ from ldplugin.demangle import demangle
 from ldplugin.gcc import shapes
 from ldplugin.gcc import trees as store
 from ldplugin.gcc.bodies.reals import real_value
+from ldplugin.gcc.shapes import COMPONENTS
 from ldplugin.gcc.stream import field_of
-from ldplugin.gcc.trees import BUILTINS_LOCATION, NULL_TREE, Trees
+from ldplugin.gcc.trees import BUILTINS_LOCATION, NULL_TREE, SSA_IS_DEFAULT, SSA_VARIABLE, SSA_VERSION, Trees
 from ldplugin.inputs.files import decode_name
 from resolution.walkers.code import ASSIGNED, UNEVALUATED, VALUE_ONLY, Location, Operand
 
 MAX_DEPTH: Final = 400  # of nested trees; only a damaged tree, which contains itself, gets there
-
-# An SSA name is no streamed tree, so the layout of its record is ours.
-SSA_VERSION: Final = store.ALIGN
-SSA_IS_DEFAULT: Final = store.FLAGS
-SSA_VARIABLE: Final = 1  # a place among its references
 
 _BASE_FLAGS: Final = {
     "public": shapes.TREE_PUBLIC,
@@ -30,9 +26,6 @@ _BASE_FLAGS: Final = {
     "addressable": shapes.TREE_ADDRESSABLE,
     "nothrow": shapes.DECL_NOTHROW,
 }
-# References to a part of their first operand.
-_PARTS: Final = "component_ref bit_field_ref array_ref array_range_ref realpart_expr imagpart_expr view_convert_expr"
-COMPONENTS: Final = frozenset(_PARTS.split())
 _DEREFERENCES: Final = frozenset(["mem_ref", "target_mem_ref", "indirect_ref"])
 _AROUND_A_LITERAL: Final = ("compound_literal_expr", "decl_expr")  # in an initializer; its variable is inside
 _VARIABLES: Final = frozenset(["var_decl", "parm_decl", "result_decl"])

@@ -1,0 +1,175 @@
+"""GCC's `icf` pass. Of the symbols that are alike, the first keeps its contents.
+
+Each of the others becomes an alias of it. But two functions whose addresses may be compared must keep addresses of
+their own, so there the later one becomes a *wrapper* that only calls the first.
+"""
+
+from resolution.callgraph import ADDRESS, ALIAS, NO_INITIALIZER, TLS_NONE, Node, SymbolTable
+from resolution.ipa import counts
+from resolution.ipa.binding import address_can_be_compared, binds_to_current_def, can_be_discarded, is_available
+from resolution.ipa.icf.congruence import Candidate, refine
+from resolution.ipa.icf.contents import CANNOT_FORWARD, Comparer, Contents
+from resolution.ipa.icf.wrappers import make_wrapper, wrapper_size
+from resolution.ipa.inline.function_options import NON_CALL_EXCEPTIONS
+from resolution.ipa.inline.summary import NO_SUMMARY
+from resolution.ipa.options import WpaOptions
+from resolution.ipa.reachability import is_local
+
+
+def fold_identical(table: SymbolTable, comparer: Comparer, options: WpaOptions) -> bool:
+    """Returns whether it folded any. The table's lists of users are then stale."""
+    groups = refine(_by_outline(comparer, options), options)
+    for group in groups:
+        for member in group:
+            # What cannot be compared differs from all else.
+            contents = member.contents = comparer.contents(member.node) or _unique(member.node)
+            contents.spelling += _argument_ranges(member.node)
+    folded = False
+    ordered = [sorted(group, key=_rank) for group in refine(groups, options)]
+    for group in sorted(ordered, key=_first_rank):
+        original = group[0].node
+        for member in group[1:]:
+            folded = _fold(table, member, original, options) or folded
+        if original.is_function and original.icf_merged:
+            local = is_local(original, options)
+            for name in original.with_aliases():
+                name.local = local
+    return folded
+
+
+def _rank(member: Candidate) -> tuple[bool, int]:
+    return member.node.name == "main", member.node.decl_uid
+
+
+def _first_rank(group: list[Candidate]) -> tuple[bool, int]:
+    return _rank(group[0])
+
+
+def _by_outline(comparer: Comparer, options: WpaOptions) -> list[list[Candidate]]:
+    groups: list[list[Candidate]] = []
+    for lookalikes in comparer.lookalikes():
+        nodes = [node for node in lookalikes if _may_take_part(node, options)]
+        if len(nodes) > 1:
+            by_outline: dict[tuple[bytes, str, int], list[Node]] = {}
+            for node in nodes:
+                runs = counts.interprocedural(node.count, node.count_quality)  # a body keeps its own profile
+                by_outline.setdefault((comparer.outline(node), node.section, runs), []).append(node)
+            groups += [
+                [Candidate(node, _uses(node)) for node in alike] for alike in by_outline.values() if len(alike) > 1
+            ]
+    return groups
+
+
+def _may_take_part(node: Node, options: WpaOptions) -> bool:
+    if node.fate is not None or not node.has_body() or node.body_removed or node.external or node.builtin:
+        return False
+    if node.is_function:
+        return not (node.static_constructor or node.static_destructor or node.must_remain_in_tu_body)
+    if not options.fold_variables or not node.readonly or node.volatile or node.virtual or node.tls_model != TLS_NONE:
+        return False
+    # Even one that must keep its own address lets the functions that only read it be folded.
+    return not _address_matters(node) or any(reference.use != ADDRESS for reference in node.referring)
+
+
+def _uses(node: Node) -> Contents:
+    """As the callgraph knows them. That is enough to rule most lookalikes out before their bodies are read."""
+    contents = Contents()
+    for edge in node.callees:
+        contents.use(edge.callee, False)
+    for reference in node.references:
+        contents.use(reference.referred, reference.use == ADDRESS)
+    return contents
+
+
+def _unique(node: Node) -> Contents:
+    contents = Contents()
+    contents.spelling = f"\xff{node.uid}".encode()
+    return contents
+
+
+def _argument_ranges(node: Node) -> bytes:
+    """A part that was split off a function knows from the rest of it what it will pass on, and its twin may not."""
+    ranges = [
+        None if argument.range is None else argument.range.intervals
+        for edge in node.callees + node.indirect_calls
+        for argument in edge.arguments
+    ]
+    return repr(ranges).encode()
+
+
+def _address_matters(node: Node) -> bool:
+    for name in node.with_aliases():
+        if not address_can_be_compared(name):
+            continue
+        if name.externally_visible or name.force_output:
+            return True
+        for reference in name.referring:
+            user = reference.referring
+            if reference.use == ADDRESS and (user.is_function or not user.virtual):
+                return True
+    return False
+
+
+def _fold(table: SymbolTable, member: Candidate, original: Node, options: WpaOptions) -> bool:
+    node = member.node
+    if node.comdat_group or original.comdat_group or node.constant_pool or original.constant_pool:
+        return False
+    if can_be_discarded(original, options) or "no_icf" in node.attributes or "noipa" in node.attributes:
+        return False
+    if any(name.symver or name.ref_by_asm or name.is_ifunc() for name in node.with_aliases()):
+        return False
+    if not binds_to_current_def(original, options):
+        return False
+    if not node.is_function:
+        if _address_matters(node) and not options.merge_all_constants:
+            return False
+        original.addressable = original.addressable or node.addressable
+        node.initializer = NO_INITIALIZER
+    elif _address_matters(node) and _address_matters(original):
+        if not _is_worth_wrapping(table, member, original, options):
+            return False
+        _forget_uses(node)
+        make_wrapper(table, node, original, member.contents)
+        _note(node, original)
+        return True
+    _forget_uses(node)
+    _make_alias(node, original)
+    _note(node, original)
+    return True
+
+
+def _is_worth_wrapping(table: SymbolTable, member: Candidate, original: Node, options: WpaOptions) -> bool:
+    node = member.node
+    if (
+        member.contents.moved_words == CANNOT_FORWARD
+        or node.size <= wrapper_size(member.contents)
+        or table.profile_runs
+    ):
+        return False
+    if "noinline" in node.attributes or node.semantics & NON_CALL_EXCEPTIONS:
+        return False
+    same_hints = node.declared_inline == original.declared_inline and node.disregard_limits == original.disregard_limits
+    return same_hints and is_available(node, options) and is_available(original, options)
+
+
+def _forget_uses(node: Node) -> None:
+    """Its twin has the like of each, so the later folds need not know that these are gone."""
+    for edge in node.callees:
+        edge.dropped = True
+    node.remove_uses()
+
+
+def _make_alias(node: Node, original: Node) -> None:
+    aliases = node.aliases()
+    node.summary, node.size = NO_SUMMARY, 0
+    node.make_alias_of(original, transparent=False)
+    for alias in aliases:
+        if not alias.transparent_alias:
+            node.referring = [each for each in node.referring if each.use != ALIAS or each.referring is not alias]
+            alias.make_alias_of(original, transparent=False)
+
+
+def _note(node: Node, original: Node) -> None:
+    node.folded_into = original
+    node.icf_merged = original.icf_merged = True
+    original.merged_comdat = original.merged_comdat and node.merged_comdat

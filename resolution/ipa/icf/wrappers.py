@@ -1,0 +1,41 @@
+"""A folded function that must keep its address: it passes its arguments on to the original, and returns the result."""
+
+from mypy_extensions import i64
+
+from resolution.callgraph import Edge, Node, SymbolTable
+from resolution.ipa.calls import first_verdict
+from resolution.ipa.icf.contents import Contents
+from resolution.ipa.inline.summary import NO_SUMMARY, PASSED_ON, Argument, Parameter
+from resolution.ipa.made_functions import CALL_SIZE, EMPTY_FUNCTION_SIZE, summarize_calls
+
+
+def wrapper_size(contents: Contents) -> i64:
+    return EMPTY_FUNCTION_SIZE + CALL_SIZE + contents.moved_words
+
+
+def make_wrapper(table: SymbolTable, node: Node, original: Node, contents: Contents) -> None:
+    """The node's own calls and references are gone. Those who call it directly need no wrapper."""
+    for name in node.with_aliases():
+        staying: list[Edge] = []
+        for edge in reversed(name.callers):
+            if edge.caller.thunk:
+                staying.append(edge)
+            else:
+                edge.callee = original
+                original.callers.append(edge)
+        name.callers = staying
+    call = node.call(original)
+    call.statement, call.inline_failed = 1, first_verdict(original)
+    node.size = wrapper_size(contents)
+    if node.summary is NO_SUMMARY:
+        return
+    parameters = [Parameter(each.type, 1, False) for each in node.summary.parameters]
+    summarize_calls(table, node, contents.moved_words)
+    node.summary.inlinable, node.summary.parameters = not node.uninlinable, parameters
+    call.arguments = [_passed_on(index) for index in range(len(parameters))]
+
+
+def _passed_on(parameter: i64) -> Argument:
+    argument = Argument()
+    argument.kind, argument.parameter, argument.pointee_preserved = PASSED_ON, parameter, True
+    return argument
