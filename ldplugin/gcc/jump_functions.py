@@ -100,7 +100,8 @@ class JumpFunctionReader:
         self._read_parameters(function, reader)
         for edge in reversed(node.callees):
             callee = edge.callee.prevailing or edge.callee
-            self._read_arguments(edge if callee.definition and not callee.uninlinable else None, reader)
+            wanted = callee is node or (callee.definition and not callee.uninlinable)  # recursion, for modref
+            self._read_arguments(edge if wanted else None, reader)
         for edge in reversed(node.indirect_calls):
             self._read_arguments(edge, reader)
             target = edge.target = self._read_target(reader, True)

@@ -1,8 +1,8 @@
 """`.ipa_modref`: what memory a function reads and writes, so that callers in other partitions can optimise around it.
 
 A unit's summary describes a function's own statements, and WPA adds what its callees do. We pass on the summaries that
-need nothing added: those of functions that call no other function. LTRANS assumes the worst about the rest, unless they
-are in its own partition.
+need nothing from others: those of functions that call at most themselves. LTRANS assumes the worst about the rest,
+unless they are in its own partition.
 """
 
 from typing import Final, final
@@ -17,6 +17,7 @@ from ldplugin.gcc.stream import InputStream, MalformedError, OutputStream
 from ldplugin.gcc.tree_reader import TreeReader
 from ldplugin.gcc.unit import Reading, Unit, split_function
 from resolution.callgraph import Node
+from resolution.ipa.inline.summary import ANCESTOR, PASSED_ON
 
 _UNKNOWN_PARAMETER: Final = -1
 _RANGE_FIELDS: Final = 4  # of an access: the offset from the parameter, then offset, size and maximum size
@@ -36,6 +37,11 @@ class _Accesses:
     def __init__(self) -> None:
         self.chunks: Final[list[bytes]] = []  # one more than there are types; each type stands between two
         self.types: Final[list[int]] = []
+        self.prefix = b""  # of the next chunk, where that is not as streamed
+
+    def add(self, chunk: bytes) -> None:
+        self.chunks.append(self.prefix + chunk)
+        self.prefix = b""
 
 
 @final
@@ -78,7 +84,7 @@ class _SectionReader:
             node = function_at(unit, stream.uhwi())
             calls = streamed(node).calls
             keep = node in wanted and not (calls and self.is_gcc_11)
-            summary = self._read_summary(keep, recursive=calls > 0)
+            summary = self._read_summary(keep, _passed_to_itself(node) if keep else [])
             escapes = self._read_escapes(calls)
             if keep:
                 if calls:
@@ -87,23 +93,23 @@ class _SectionReader:
         if stream.remaining() != 1:
             raise MalformedError("its summaries do not fill it")
 
-    def _read_summary(self, keep: bool, recursive: bool) -> Summary:
+    def _read_summary(self, keep: bool, calls: list[dict[int, int]]) -> Summary:
         stream = self.stream
         summary = Summary()
         summary.argument_flags = [stream.uhwi() for _ in range(stream.count())]
         if not self.is_gcc_11:
             summary.other_flags = [stream.uhwi(), stream.uhwi()]
         for accesses in (summary.loads, summary.stores):
-            self._read_accesses(accesses if keep else None, recursive)
+            self._read_accesses(accesses if keep else None, calls)
         if not self.is_gcc_11:
             start = stream.pos
-            self._skip_ranges()
+            self._read_ranges()
             summary.kills = stream.data[start : stream.pos]
         stream.open_bitpack()
         summary.flags = stream.bits(1 if self.is_gcc_11 else 4)
         return summary
 
-    def _read_accesses(self, accesses: _Accesses | None, recursive: bool) -> None:
+    def _read_accesses(self, accesses: _Accesses | None, calls: list[dict[int, int]]) -> None:
         stream = self.stream
         start = stream.pos
         stream.skip_numbers(4 if self.is_gcc_11 else 1)  # limits on the lists' lengths; whether it accesses everything
@@ -112,29 +118,30 @@ class _SectionReader:
             stream.uhwi()
             for _part in range(stream.count()):
                 start = self._read_type(accesses, start)
-                stream.uhwi()
-                self._skip_ranges()
-        if accesses is None:
-            return
-        if recursive:  # an inner call may access the same things through other arguments
-            accesses.types.clear()
-            accesses.chunks[:] = [b"\1\0" if accesses.chunks or stream.data[start] else b"\0\0"]
-        else:
-            accesses.chunks.append(stream.data[start : stream.pos])
+                anywhere = stream.uhwi() != 0
+                parameters = self._read_ranges()
+                if calls and accesses is not None:
+                    accesses.prefix, start = _through_recursion(anywhere, parameters, calls), stream.pos
+        if accesses is not None:
+            accesses.add(stream.data[start : stream.pos])
 
     def _read_type(self, accesses: _Accesses | None, start: i64) -> i64:
         end = self.stream.pos
         tree = self.reader.read_tree()
         if accesses is not None:
-            accesses.chunks.append(self.stream.data[start:end])
+            accesses.add(self.stream.data[start:end])
             accesses.types.append(tree)
         return self.stream.pos
 
-    def _skip_ranges(self) -> None:
+    def _read_ranges(self) -> list[int]:
+        """Returns the parameters that they are relative to."""
         stream = self.stream
+        parameters: list[int] = []
         for _ in range(stream.count()):
-            if stream.hwi() != _UNKNOWN_PARAMETER and stream.uhwi():
+            parameters.append(stream.hwi())
+            if parameters[-1] != _UNKNOWN_PARAMETER and stream.uhwi():
                 stream.skip_numbers(_RANGE_FIELDS * self.coefficients)
+        return parameters
 
     def _read_escapes(self, calls: i64) -> list[tuple[int, int, bool]]:
         """Where a parameter goes to a call: which, as which argument, and whether itself or what it points at."""
@@ -148,6 +155,36 @@ class _SectionReader:
                 stream.vl()
                 escapes.append((parameter, argument, stream.bits(1) != 0))
         return escapes
+
+
+def _passed_to_itself(node: Node) -> list[dict[int, int]]:
+    """For each call: the parameter that each argument points into, where that is known."""
+    return [
+        {
+            index: argument.parameter
+            for index, argument in enumerate(edge.arguments)
+            if argument.kind in (PASSED_ON, ANCESTOR) and not edge.inlined
+        }
+        for edge in node.callees
+    ]
+
+
+def _through_recursion(anywhere: bool, parameters: list[int], calls: list[dict[int, int]]) -> bytes:
+    """An inner call accesses the same things through its own arguments. The offsets are given up."""
+    reached = list(dict.fromkeys(parameters))
+    for parameter in reached:
+        for sources in calls:
+            source = sources.get(parameter, _UNKNOWN_PARAMETER)
+            if source not in reached:
+                reached.append(source)
+    out = OutputStream()
+    anywhere = anywhere or _UNKNOWN_PARAMETER in reached
+    out.uhwi(1 if anywhere else 0)
+    out.uhwi(0 if anywhere else len(reached))
+    for parameter in [] if anywhere else reached:
+        out.hwi(parameter)
+        out.uhwi(0)
+    return out.getvalue()
 
 
 def _close_recursion(summary: Summary, escapes: list[tuple[int, int, bool]]) -> None:
@@ -169,7 +206,7 @@ def _close_recursion(summary: Summary, escapes: list[tuple[int, int, bool]]) -> 
 
 def calls_only_itself(node: Node) -> bool:
     origin = node.origin
-    if not isinstance(origin, StreamedNode) or not node.has_body() or node.external:
+    if not isinstance(origin, StreamedNode) or not node.has_body() or node.external or node.folded_into is not None:
         return False
     if len(node.callees) != origin.calls or (origin.calls and node.externally_visible):
         return False

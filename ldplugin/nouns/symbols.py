@@ -162,6 +162,12 @@ class Symbol:
         return self._index.inlined_into.get(self, [])
 
     @property
+    def folded_into(self) -> "Symbol | None":
+        """The symbol with the same contents that this one has become an alias of, or a wrapper around."""
+        twin = None if self.node is None else self.node.folded_into
+        return None if twin is None else self._index.of_node(twin)
+
+    @property
     def why(self) -> str:
         """The reasons for all of the above, as text."""
         from ldplugin.report.why import explain_symbol

@@ -4,9 +4,10 @@ from resolution.callgraph import Fate, SymbolTable
 
 
 def graph_counts(table: SymbolTable) -> dict[str, int]:
-    read = merged = removed = inlined = copies = functions = variables = local = calls = references = 0
+    read = merged = folded = removed = inlined = copies = functions = variables = local = calls = references = 0
     for node in table.every_node:
         read += node.origin is not None
+        folded += node.folded_into is not None
         if node.fate is Fate.MERGED:
             merged += 1
         elif node.inlined_to is not None:
@@ -27,6 +28,7 @@ def graph_counts(table: SymbolTable) -> dict[str, int]:
     return {
         "nodes_read": read,
         "nodes_merged": merged,
+        "symbols_folded": folded,
         "definitions_removed": removed,
         "functions_inlined_away": inlined,
         "inline_copies": copies,

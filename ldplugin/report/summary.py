@@ -47,6 +47,8 @@ def summarize(link: Link, written: list[str]) -> str:
             rows.append(
                 ("merged", f"{structs}, {counts['nodes_merged']:,} of {plural(counts['nodes_read'], 'symbol node')}")
             )
+        if counts.get("symbols_folded"):
+            rows.append(("folded", f"{plural(counts['symbols_folded'], 'symbol')} into others with the same contents"))
         if counts.get("inline_copies"):
             gone = plural(counts["functions_inlined_away"], "function was", "functions were")
             rows.append(("inlined", f"{plural(counts['inline_copies'], 'call')}, after which {gone} no longer needed"))

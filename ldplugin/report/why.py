@@ -133,7 +133,8 @@ class Explainer:
         rows = self._resolution(entry)
         if node is not None:
             title += ": function" if node.is_function else ": variable"
-            rows = [*self._definition(node), *rows, *self._fate(node), *self._uses(node), *self._placement(node)]
+            rows = [*self._definition(node), *rows, *self._folding(node), *self._fate(node)]
+            rows += [*self._uses(node), *self._placement(node)]
         rows += [(found.severity.value, f"{found.message} [{found.code}]") for found in self._findings(entry.name)]
         return "".join([f"{title}\n", *(f"  {label:<{_LABEL_WIDTH}} {text}\n" for label, text in rows)])
 
@@ -188,6 +189,21 @@ class Explainer:
             for pull in self.resolver.extractions
             if pull.file.kind is not FileKind.SHARED
         }
+
+    @cached_property
+    def _twins(self) -> dict[Node, list[Node]]:
+        found: dict[Node, list[Node]] = {}
+        for node in self.link.graph.table.every_node if self.link.graph else []:
+            if node.folded_into is not None:
+                found.setdefault(node.folded_into, []).append(node)
+        return found
+
+    def _folding(self, node: Node) -> list[Row]:
+        if node.folded_into is None:
+            return [("folded", f"it stands in for {self._list(self._twins[node])}")] if node in self._twins else []
+        contents = "code" if node.is_function else "value"
+        form = "an alias of it" if node.alias else "a wrapper that calls it, since their addresses must differ"
+        return [("folded", f"{self._list([node.folded_into])} has the same {contents}, so this is now {form}")]
 
     def _fate(self, node: Node) -> list[Row]:
         if node.fate is not None:
