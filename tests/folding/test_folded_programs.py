@@ -65,4 +65,4 @@ def test_the_summary_why_and_the_api_tell_of_it(tmp_path):
     assert "a_sum (a.o) has the same code, so this is now a wrapper" in said
     assert "a_sum (a.o) has the same code, so this is now an alias" in said
     result = link(command=command, cwd=tmp_path)
-    assert (result.symbols["b_sum"].folded_into, result.symbols["a_sum"].folded_into) == (result.symbols["a_sum"], None)
+    assert (result.symbol("b_sum").folded_into, result.symbol("a_sum").folded_into) == (result.symbol("a_sum"), None)
