@@ -42,6 +42,7 @@ class Link:
         self.scenario: Scenario | None = None  # what a described link has in place of files
         self.program: Program | None = None  # the bytecode that was read
         self.graph: Graph | None = None
+        self.graph_counts: dict[str, int] = {}  # kept by the first report that needs them
         self.partitioning: Partitioning | None = None
         self.plan: Plan | None = None
         self.bitcode: object = None  # what was read, if the inputs are LLVM's

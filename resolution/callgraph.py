@@ -53,6 +53,8 @@ NO_UNIT: Final = -1  # of a node that a pass made
 UNKNOWN_COUNT: Final = -1
 DEFAULT_PRIORITY: Final = 65535
 NO_ATTRIBUTES: Final[dict[str, str]] = {}
+NO_EDGES: Final["list[Edge]"] = []
+NO_REFERENCES: Final["list[Reference]"] = []
 _NO_REDIRECTIONS: Final["dict[Node, Node]"] = {}
 
 
@@ -80,20 +82,41 @@ class Node:
         self.definition = False
         self.external = False
         self.alias = False
+        self.transparent_alias = False  # another decl for the target's own assembler symbol
         self.thunk = False
         self.local = False
         self.analyzed = False
         self.address_taken = False
-        self.callees: list[Edge] = []
-        self.indirect_calls: list[Edge] = []
-        self.callers: list[Edge] = []
-        self.references: list[Reference] = []
-        self.referring: list[Reference] = []
+        self.externally_visible = False
+        self.force_output = False
+        self.static_constructor = False
+        self.static_destructor = False
+        self.ref_by_asm = False
+        self.abstract = False
+        self.virtual = False  # a virtual function, or a vtable
+        self.declared_inline = False
+        self.disregard_limits = False  # `always_inline`, mostly
+        self.flatten = False
+        self.only_called_at_startup = False
+        self.only_called_at_exit = False
+        self.may_have_aliases = False
+        self.has_dropped_callers = False  # until the next `SymbolTable.sweep`
+        self.has_dropped_referrers = False
+        # Most of these lists stay empty, and share one. So they grow only through the `add_*` methods.
+        self.callees = NO_EDGES
+        self.indirect_calls = NO_EDGES
+        self.callers = NO_EDGES
+        self.references = NO_REFERENCES
+        self.referring = NO_REFERENCES
         self.same_comdat_group: list[Node] | None = None  # one list that all members share; None if it is alone
         self.clone_of: Node | None = None  # whose body it shares; that one need not be in the table any more
+        self.kept_by: Node | None = None  # the first user found on the way from a root
         self.summary = NO_SUMMARY
         self.options = NO_OPTIONS
         self.count: i64 = UNKNOWN_COUNT
+        self.count_quality: i64 = 0
+        self.frequency: i64 = NORMAL_FREQUENCY
+        self.size: i64 = 0  # in GCC's estimated instructions
 
         self.name = name  # the assembler name, before any `.lto_priv` renaming
         self.unit: Final[i64] = unit
@@ -114,33 +137,24 @@ class Node:
         self.readonly = False
         self.addressable = False
         self.volatile = False
-        self.virtual = False  # a virtual function, or a vtable
-        self.abstract = False
         self.preserve = False  # attribute `used`
         self.attributes = NO_ATTRIBUTES  # shared between nodes: replace it, never change it
         self.section = ""
 
         self.body_removed = False
-        self.externally_visible = False
-        self.force_output = False
         self.forced_by_abi = False
         self.no_reorder = False
         self.unique_name = False
         self.semantic_interposition = False
-        self.ref_by_asm = False
         self.must_remain_in_tu_name = False
         self.must_remain_in_tu_body = False
-        self.transparent_alias = False  # another decl for the target's own assembler symbol
         self.weakref = False
         self.symver = False
         self.comdat_group = ""
 
         # Functions.
         self.builtin: i64 = 0  # 0, or a number that identifies the builtin
-        self.declared_inline = False
         self.uninlinable = False
-        self.disregard_limits = False  # `always_inline`, mostly
-        self.flatten = False
         self.optimize = False
         self.semantics: i64 = 0  # as in its options, until it takes some over from a function inlined into it
         self.target_options = DEFAULT_TARGET
@@ -152,16 +166,9 @@ class Node:
         self.in_anonymous_class = False
         self.cxx_destructor = False
         self.cxx_structor = False
-        self.static_constructor = False
-        self.static_destructor = False
         self.init_priority: i64 = DEFAULT_PRIORITY
         self.fini_priority: i64 = DEFAULT_PRIORITY
-        self.size: i64 = 0  # in GCC's estimated instructions
-        self.count_quality: i64 = 0
         self.first_run: i64 = 0  # from a profile, if functions are to be ordered by it
-        self.frequency: i64 = NORMAL_FREQUENCY
-        self.only_called_at_startup = False
-        self.only_called_at_exit = False
         self.split_part = False  # the compiler split it off another function, so that the rest can be inlined
         self.redefined_extern_inline = False
         self.merged_comdat = False
@@ -181,7 +188,6 @@ class Node:
         self.prevailing: Node | None = None  # of a merged node
         self.folded_into: Node | None = None  # the twin that it has become an alias of, or a wrapper around
         self.icf_merged = False  # it is one of such twins
-        self.kept_by: Node | None = None  # the first user found on the way from a root
         self.root_reason = ""
         self.visibility_reason = ""
 
@@ -212,15 +218,16 @@ class Node:
         return self.clone_of or self
 
     def aliases(self) -> "list[Node]":
+        if not self.may_have_aliases:
+            return []
         return [reference.referring for reference in self.referring if reference.use == ALIAS]
 
     def with_aliases(self) -> "list[Node]":
         """The node, its aliases, their aliases and so on."""
         found = [self]
         for node in found:
-            for reference in node.referring:
-                if reference.use == ALIAS:
-                    found.append(reference.referring)
+            if node.may_have_aliases:
+                found += node.aliases()
         return found
 
     def is_real_symbol(self) -> bool:
@@ -236,11 +243,33 @@ class Node:
     def has_body(self) -> bool:
         return self.definition and not self.alias and not self.thunk
 
+    def add_callee(self, edge: "Edge") -> None:
+        self.callees = _with_edge(self.callees, edge)
+
+    def add_indirect_call(self, edge: "Edge") -> None:
+        self.indirect_calls = _with_edge(self.indirect_calls, edge)
+
+    def add_caller(self, edge: "Edge") -> None:
+        self.callers = _with_edge(self.callers, edge)
+
+    def add_reference(self, reference: "Reference") -> None:
+        self.references = _with_reference(self.references, reference)
+
+    def add_referrer(self, reference: "Reference") -> None:
+        self.referring = _with_reference(self.referring, reference)
+        self.may_have_aliases = self.may_have_aliases or reference.use == ALIAS
+
+    def drop_uses(self) -> None:
+        """What this node calls and refers to will no longer list it after `SymbolTable.sweep`."""
+        for edge in self.callees:
+            edge.dropped = edge.callee.has_dropped_callers = True
+        for reference in self.references:
+            reference.drop()
+
     def remove_uses(self) -> None:
-        """Forgets what this node calls and refers to. Its targets learn of it at `SymbolTable.sweep`."""
-        self.callees = []
-        self.indirect_calls = []
-        self.references = []
+        self.drop_uses()
+        self.callees = self.indirect_calls = NO_EDGES
+        self.references = NO_REFERENCES
 
     def join_comdat_group(self, member: "Node") -> None:
         group = member.same_comdat_group or [member]
@@ -276,15 +305,29 @@ class Node:
 
     def call(self, callee: "Node") -> "Edge":
         edge = Edge(self, callee)
-        self.callees.append(edge)
-        callee.callers.append(edge)
+        self.add_callee(edge)
+        callee.add_caller(edge)
         return edge
 
     def refer_to(self, target: "Node", use: i64) -> "Reference":
         reference = Reference(self, target, use)
-        self.references.append(reference)
-        target.referring.append(reference)
+        self.add_reference(reference)
+        target.add_referrer(reference)
         return reference
+
+
+def _with_edge(edges: "list[Edge]", edge: "Edge") -> "list[Edge]":
+    if edges is NO_EDGES:
+        return [edge]
+    edges.append(edge)
+    return edges
+
+
+def _with_reference(references: "list[Reference]", reference: "Reference") -> "list[Reference]":
+    if references is NO_REFERENCES:
+        return [reference]
+    references.append(reference)
+    return references
 
 
 @final
@@ -299,17 +342,14 @@ class Edge:
         self.dropped = False  # its caller no longer makes it, but its callee may still list it
         self.speculative = False
         self.estimated = False  # whether the inliner's estimate, below, is current
-        self.inline_failed: i64 = 0  # if not, why: see inline/verdicts.py
-        self.predicate: i64 = TRUE
-        self.queue_entry: i64 = 0
-        self.uid: i64 = 0  # rises in order of creation
-        self.count: i64 = UNKNOWN_COUNT
-        self.count_quality: i64 = 0
-        self.statement: i64 = 0
-        self.speculative_id: i64 = 0
         self.made_direct = False  # by inlining
         self.in_polymorphic_cdtor = False
         self.is_callback = False  # it is, or has, an edge that stands for a call made by the callee
+        self.queue_entry: i64 = 0
+        self.inline_failed: i64 = 0  # if it is not inlined, why: see inline/verdicts.py
+        self.predicate: i64 = TRUE
+        self.count: i64 = UNKNOWN_COUNT
+        self.count_quality: i64 = 0
 
         # Its summary.
         self.size: i64 = 0
@@ -324,6 +364,12 @@ class Edge:
         self.inlined_time: i64 = 0
         self.outlined_time: i64 = 0
         self.hints: i64 = 0
+        self.judged: i64 = 0  # how many of the callee's conditions have been held against the arguments
+        self.refuted: i64 = 0  # the bits of those that cannot hold
+
+        self.uid: i64 = 0  # rises in order of creation
+        self.statement: i64 = 0
+        self.speculative_id: i64 = 0
 
         # As streamed, for the writer.
         self.flags: i64 = 0
@@ -339,9 +385,13 @@ class Reference:
         self.referring = referring
         self.referred = referred
         self.use: Final[i64] = use
-        self.statement: i64 = 0
+        self.dropped = False
         self.speculative = False
+        self.statement: i64 = 0
         self.speculative_id: i64 = 0
+
+    def drop(self) -> None:
+        self.dropped = self.referred.has_dropped_referrers = True
 
     def __repr__(self) -> str:
         return f"<{('load', 'store', 'address', 'alias')[self.use]} {self.referring.name} -> {self.referred.name}>"
@@ -413,35 +463,34 @@ class SymbolTable:
         self.asms.append(asm)
 
     def sweep(self) -> None:
-        """Drops the nodes that have met a fate, and the calls that are no longer made. The rest keep their order."""
+        """Drops the nodes that have met a fate, and the uses that are no longer made. The rest keep their order."""
+        kept: list[Node] = []
         for node in self.nodes:
-            if node.fate is not None:
+            if node.fate is None:
+                kept.append(node)
+            else:
                 node.leave_comdat_group()
-                continue
-            for edge in node.callers:
-                if not _is_made(edge):
-                    node.callers = [each for each in node.callers if _is_made(each)]
-                    break
-        self.nodes = [node for node in self.nodes if node.fate is None]
+                node.drop_uses()
+        self.nodes = kept
+        for node in kept:
+            if node.has_dropped_callers:
+                node.callers = [edge for edge in node.callers if not edge.dropped]
+            if node.has_dropped_referrers:
+                node.referring = [reference for reference in node.referring if not reference.dropped]
+            node.has_dropped_callers = node.has_dropped_referrers = False
 
     def connect(self) -> None:
         """Rebuilds every node's callers and referrers from what the nodes in the table call and refer to."""
         for node in self.nodes:
-            if node.callers:
-                node.callers = []
+            node.callers = NO_EDGES
         for node in self.nodes:
             for edge in node.callees:
-                edge.callee.callers.append(edge)
+                edge.callee.add_caller(edge)
         self.connect_references()
 
     def connect_references(self) -> None:
         for node in self.nodes:
-            if node.referring:
-                node.referring = []
+            node.referring = NO_REFERENCES
         for node in self.nodes:
             for reference in node.references:
-                reference.referred.referring.append(reference)
-
-
-def _is_made(edge: Edge) -> bool:
-    return not edge.dropped and edge.caller.fate is None and len(edge.caller.callees) > 0
+                reference.referred.add_referrer(reference)

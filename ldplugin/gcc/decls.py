@@ -23,6 +23,7 @@ _MAX_TRIAL_RECORDS: Final = 2_000_000
 
 # Room for the trees is set aside by the compressed size of the sections, so that the pool need not move as it grows.
 _WORDS_PER_BYTE: Final = 3
+_WORDS_PER_SCC: Final = 256  # of that room, for each SCC that is kept
 _MAX_CAPACITY: Final = 1 << 26
 
 
@@ -33,7 +34,8 @@ def read_decls(units: list[Unit], release: Release, sections: SectionReader) -> 
     samples: list[_Decls] = []
     packed_size = sum([unit.elf.section_size(unit.summaries.get("decls", 0)) for unit in units])
     while True:
-        merger = TreeMerger(Trees(release, shapes, dialect, min(packed_size * _WORDS_PER_BYTE, _MAX_CAPACITY)))
+        capacity = min(packed_size * _WORDS_PER_BYTE, _MAX_CAPACITY)
+        merger = TreeMerger(Trees(release, shapes, dialect, capacity), capacity // _WORDS_PER_SCC)
         for unit in units:
             with Reading(unit, "decls"):
                 decls = _Decls(unit, sections.summary(unit, "decls"))

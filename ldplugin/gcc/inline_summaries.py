@@ -158,7 +158,7 @@ class SummaryReader:
         if conditions > MAX_CONDITIONS or function.body.cells:
             raise MalformedError("a function has too many conditions, or two summaries")
         for _ in range(conditions):
-            function.conditions.append(self._read_condition(reader))
+            function.add_condition(self._read_condition(reader))
         self._known_bits = (1 << FIRST_CONDITION + conditions) - 1
         for _ in range(stream.count()):
             size, time = _size(stream.uhwi()), _read_time(stream)
@@ -228,4 +228,5 @@ class SummaryReader:
                     edge.chances = [CERTAIN] * arguments
                 edge.chances[index] = chance
             if stream.uhwi() & _LOCAL_AGGREGATE and index < len(edge.arguments):
+                edge.arguments[index] = edge.arguments[index].copy()
                 edge.arguments[index].is_local_aggregate = True

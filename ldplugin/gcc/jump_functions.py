@@ -16,8 +16,18 @@ from ldplugin.gcc.unit import Unit
 from resolution.callgraph import Edge, Node
 from resolution.ipa.devirt.contexts import Context, Enclosing
 from resolution.ipa.inline import summary
-from resolution.ipa.inline.summary import UNDESCRIBED, AddressUse, Argument, CallTarget, Parameter, Part, Summary
-from resolution.ipa.inline.values import Intervals, ScalarType, ValueRange
+from resolution.ipa.inline.summary import (
+    NO_ARGUMENTS,
+    NO_PARTS,
+    UNDESCRIBED,
+    AddressUse,
+    Argument,
+    CallTarget,
+    Parameter,
+    Part,
+    Summary,
+)
+from resolution.ipa.inline.values import Constant, Intervals, ScalarType, ValueRange
 
 # Kinds of jump function.
 _UNKNOWN: Final = 0
@@ -46,6 +56,8 @@ _SIMPLE_CALL: Final = 1
 _VIRTUAL_CALL: Final = 2
 
 _MAX_NUMBER: Final = 1 << 40
+_KINDS: Final = summary.ANCESTOR + 1
+_MAX_SHARED_SOURCE: Final = 255
 
 
 def _number(value: i64) -> i64:
@@ -66,7 +78,12 @@ class JumpFunctionReader:
         self._is_unary: Final = [code.tree_class == "unary" for code in release.tree_codes]
         self._const_call: Final[i64] = release.indirect_edge_flags.mask("const")
         self._pure_call: Final[i64] = release.indirect_edge_flags.mask("pure")
-        self._ignored: Final = Argument()  # takes what is read for a call that is never inlined
+        self._blank: Final = Argument()
+        self._current: Final = Argument()  # the one being read
+        self._string: Constant | None = None
+        self._shared: Final[dict[int, Argument]] = {}
+        self._by_constant: Final[dict[Constant, Argument]] = {}
+        self._by_intervals: Final[dict[tuple[tuple[int, int], ...], ValueRange]] = {}
         self._ranges: Final[dict[object, ValueRange | None]] = {}
         self._stored: Final[dict[tuple[int, int], Node | None]] = {}  # by record and offset; None if several are
         self._loaded: Final[list[tuple[CallTarget, tuple[int, int]]]] = []
@@ -108,7 +125,7 @@ class JumpFunctionReader:
             target.is_const = edge.indirect_flags & self._const_call != 0
             target.is_pure = edge.indirect_flags & self._pure_call != 0
             if 0 <= target.parameter < len(function.parameters):
-                function.parameters[target.parameter].is_called = True
+                function.note_call_through(target.parameter)
 
     def _read_parameters(self, function: Summary | None, reader: TreeReader) -> None:
         stream = reader.stream
@@ -128,20 +145,41 @@ class JumpFunctionReader:
     def _read_arguments(self, edge: Edge | None, reader: TreeReader) -> None:
         head = reader.stream.uhwi()
         count = reader.stream.bounded(head >> 1)
-        if edge is not None and count:
-            edge.arguments = []
-        for _ in range(count):
-            argument = self._ignored
-            if edge is not None:
-                argument = Argument()
-                edge.arguments.append(argument)
+        argument, wanted = self._current, edge is not None
+        arguments = [self._blank] * count if wanted and count else NO_ARGUMENTS
+        for index in range(count):
+            if wanted:
+                argument.take_source(self._blank)
+                argument.parts, argument.range = NO_PARTS, None
             self._read_source(argument, edge, reader)
             parts = reader.stream.count()
             if parts:
-                self._read_parts(argument, parts, reader)
-            self._read_range(argument, reader)
-            if head & 1:
-                argument.context = self._read_context(reader, edge is not None)
+                self._read_parts(argument, parts, reader, wanted)
+            self._read_range(argument, reader, wanted)
+            argument.context = self._read_context(reader, wanted) if head & 1 else None
+            if wanted:
+                arguments[index] = self._kept(argument)
+        if edge is not None:
+            edge.arguments = arguments
+
+    def _kept(self, argument: Argument) -> Argument:
+        """Most arguments are one of a few, such as an unknown pointer that is not null."""
+        value, known = argument.value, argument.range
+        if not argument.is_plain() or argument.offset or (value is not None and known is not None):
+            return argument.copy()
+        if value is not None:
+            kept = self._by_constant.get(value)
+            if kept is None:
+                kept = self._by_constant[value] = argument.copy()
+            return kept
+        source = (argument.parameter * _KINDS + argument.kind) << 1 | (1 if argument.pointee_preserved else 0)
+        if source > _MAX_SHARED_SOURCE:
+            return argument.copy()
+        key = (i64(0) if known is None else known.number) * (_MAX_SHARED_SOURCE + 1) + source
+        kept = self._shared.get(key)
+        if kept is None:
+            kept = self._shared[key] = argument.copy()
+        return kept
 
     def _read_source(self, argument: Argument, edge: Edge | None, reader: TreeReader) -> None:
         stream = reader.stream
@@ -171,6 +209,9 @@ class JumpFunctionReader:
     def _set_constant(self, argument: Argument, edge: Edge, tree: i64, is_address: bool) -> None:
         trees = self._scalars.trees
         argument.kind = summary.CONSTANT
+        if is_address and trees.kind(tree) == shapes.STRING:  # which one makes no difference to a callee's conditions
+            argument.value = self._string = self._string or self._scalars.address_of(tree)
+            return
         value = argument.value = self._scalars.address_of(tree) if is_address else self._scalars.constant(tree)
         symbol = value.symbol
         if symbol is not None and (symbol.is_function or (self._major >= 12 and not symbol.external)):
@@ -178,7 +219,7 @@ class JumpFunctionReader:
             if trees.kind(operand) >= shapes.VAR_DECL:
                 argument.address_use = AddressUse(edge, 1)
 
-    def _read_parts(self, argument: Argument, count: i64, reader: TreeReader) -> None:
+    def _read_parts(self, argument: Argument, count: i64, reader: TreeReader, wanted: bool) -> None:
         """Only those are kept that inlining alone can turn into constants."""
         stream = reader.stream
         argument.parts_place = summary.IN_POINTEE if stream.uhwi() & 1 else summary.IN_AGGREGATE
@@ -188,7 +229,7 @@ class JumpFunctionReader:
             offset, kind = _number(stream.uhwi()), stream.uhwi()
             if kind == _CONST:
                 tree = reader.read_tree()
-                if argument is not self._ignored:
+                if wanted:
                     parts.append(Part(offset, self._scalars.constant(tree), 0))
             elif kind in (_PASS_THROUGH, _LOAD_AGG):
                 code, parameter = stream.uhwi(), abs(_number(stream.uhwi()))
@@ -205,18 +246,18 @@ class JumpFunctionReader:
                 raise MalformedError(f"{kind} is not a kind of jump function")
         argument.parts = parts
 
-    def _read_range(self, argument: Argument, reader: TreeReader) -> None:
+    def _read_range(self, argument: Argument, reader: TreeReader, wanted: bool) -> None:
         stream = reader.stream
         if self._major < 14 and stream.uhwi() & 1:  # which bits are known
             _skip_wide_integers(stream, 2)
         if not stream.uhwi() & 1:
             return
         if self._major >= 14:
-            argument.range = self._read_intervals(reader, argument is not self._ignored)
+            argument.range = self._read_intervals(reader, wanted)
             return
         is_anti = stream.hwi() == _ANTI_RANGE
         low, high = reader.read_tree(), reader.read_tree()
-        if argument is not self._ignored and argument.value is None:
+        if wanted and argument.value is None:
             key = (int(low) << 30 | int(high)) << 1 | int(is_anti)
             if key not in self._ranges:
                 self._ranges[key] = self._range_between(low, high, is_anti)
@@ -228,7 +269,13 @@ class JumpFunctionReader:
         if not whole.is_whole or low.symbol is not None or high.type is not whole:
             return None
         outside = [(whole.lowest, low.value - 1), (high.value + 1, whole.highest)]
-        return _range(whole, outside if is_anti else [(low.value, high.value)])
+        return self._range(outside if is_anti else [(low.value, high.value)])
+
+    def _range(self, intervals: Intervals) -> ValueRange | None:
+        key = tuple([(low, high) for low, high in intervals if low <= high])
+        if key and key not in self._by_intervals:
+            self._by_intervals[key] = ValueRange(len(self._by_intervals) + 1, list(key))
+        return self._by_intervals.get(key)
 
     def _read_intervals(self, reader: TreeReader, wanted: bool) -> ValueRange | None:
         stream = reader.stream
@@ -250,7 +297,7 @@ class JumpFunctionReader:
         if key not in self._ranges:
             numbers = InputStream(bounds)
             intervals = [(_wide_integer(numbers, whole), _wide_integer(numbers, whole)) for _ in range(pairs)]
-            self._ranges[key] = _range(whole, intervals) if whole.is_whole else None
+            self._ranges[key] = self._range(intervals) if whole.is_whole else None
         return self._ranges[key]
 
     def _read_context(self, reader: TreeReader, wanted: bool) -> Context | None:
@@ -325,16 +372,11 @@ class JumpFunctionReader:
         stream = reader.stream
         for _ in range(stream.count()):  # the ranges of return values
             stream.uhwi()
-            self._read_range(self._ignored, reader)
+            self._read_range(self._current, reader, False)
         for _ in range(stream.count()):
             record, function = reader.read_tree(), self._scalars.node_of(reader.read_tree())
             field = (int(record), int(stream.uhwi()))
             self._stored[field] = function if self._stored.get(field, function) is function else None
-
-
-def _range(whole: ScalarType, intervals: Intervals) -> ValueRange | None:
-    intervals = [(low, high) for low, high in intervals if low <= high]
-    return ValueRange(whole, intervals) if intervals else None
 
 
 def _skip_wide_integers(stream: InputStream, count: i64) -> None:

@@ -293,7 +293,10 @@ class NodeReader:
                 edge.is_callback = flags & bits.callback != 0
                 edge.flags = flags
                 edge.indirect_flags = indirect_flags
-                (caller.callees if is_direct else caller.indirect_calls).append(edge)
+                if is_direct:
+                    caller.add_callee(edge)
+                else:
+                    caller.add_indirect_call(edge)
 
 
 def read_references(unit: Unit, stream: InputStream) -> None:
@@ -315,7 +318,7 @@ def read_references(unit: Unit, stream: InputStream) -> None:
                 reference.statement = statement
                 reference.speculative = flags & node_format.REFERENCE_SPECULATIVE != 0
                 reference.speculative_id = speculative_id
-                node.references.append(reference)
+                node.add_reference(reference)
 
 
 def _set_flags(node: Node, flags: i64, bits: NodeBits) -> None:

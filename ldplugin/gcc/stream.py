@@ -9,11 +9,13 @@ not fit in the current word starts the next one.
 
 from typing import Final, final
 
-from librt.strings import BytesWriter
+from librt.strings import BytesWriter, read_i64_le
 from mypy_extensions import i64, u8
 
 WORD_BITS: Final = 64
 _LAST_GROUP_SHIFT: Final = 63  # the tenth byte of a LEB128 holds only the top bit
+_GROUPS: Final[i64] = 0x7F7F7F7F7F7F7F7F
+_FIRST_BITS: Final = 0x0101010101010101
 _LOW_57_BITS: Final = (1 << 57) - 1
 VL_GROUP_BITS: Final = 4  # a variable-length value in a bitpack: three data bits and a "more" bit per group
 
@@ -87,26 +89,44 @@ class InputStream:
         return value
 
     def uhwi(self) -> i64:
-        value = self.byte()
-        return value if value < 0x80 else self._long_number(value & 0x7F, False)
+        value: i64 = self.data[self.pos]
+        if value >= 0x80:
+            return self._long_number(False)
+        self.pos += 1
+        return value
 
     def hwi(self) -> i64:
-        value = self.byte()
-        return (value ^ 0x40) - 0x40 if value < 0x80 else self._long_number(value & 0x7F, True)
+        value: i64 = self.data[self.pos]
+        if value >= 0x80:
+            return self._long_number(True)
+        self.pos += 1
+        return (value ^ 0x40) - 0x40
 
-    def _long_number(self, value: i64, signed: bool) -> i64:
-        shift: i64 = 7
-        while shift < _LAST_GROUP_SHIFT:
+    def _long_number(self, signed: bool) -> i64:
+        value: i64 = 0
+        shift: i64 = 0
+        is_whole = False
+        if self.pos + 8 <= len(self.data):  # the first eight bytes at once, of which each holds seven bits
+            word = read_i64_le(self.data, self.pos)
+            ends = ~word & ~_GROUPS
+            used = (ends & -ends) - 1
+            value = word & used & _GROUPS
+            value = value & 0x007F007F007F007F | (value >> 1) & 0x3F803F803F803F80
+            value = value & 0x00003FFF00003FFF | (value >> 2) & 0x0FFFC0000FFFC000
+            value = value & 0x0FFFFFFF | value >> 32 << 28
+            length = (used & _FIRST_BITS) % 255  # the sum of the bytes
+            self.pos += length
+            shift, is_whole = 7 * length, ends != 0
+        while not is_whole:
             byte = self.byte()
+            is_whole = byte < 0x80
+            if shift == _LAST_GROUP_SHIFT:
+                if not is_whole:
+                    raise MalformedError("a number is longer than 64 bits")
+                return value | -(byte & 1) << shift
             value |= (byte & 0x7F) << shift
             shift += 7
-            if byte < 0x80:
-                return value | (-1 << shift) if signed and byte & 0x40 else value
-
-        byte = self.byte()
-        if byte >= 0x80:
-            raise MalformedError("a number is longer than 64 bits")
-        return value | (-(byte & 1) << shift)
+        return value | -1 << shift if signed and value >> shift - 1 else value
 
     def count(self) -> i64:
         """The number of items that follow, each of at least a byte: safe to loop over and to allocate for."""
@@ -118,8 +138,11 @@ class InputStream:
         return count
 
     def skip_numbers(self, count: i64) -> None:
-        for _ in range(count):
-            self.uhwi()
+        data, pos = self.data, self.pos
+        while count > 0:
+            count -= 1 - (i64(data[pos]) >> 7)
+            pos += 1
+        self.pos = pos
 
     def take(self, size: i64) -> bytes:
         start = self.pos
@@ -161,16 +184,22 @@ class InputStream:
         return self.vl_and_groups()[0]
 
     def vl_and_groups(self) -> tuple[i64, i64]:
-        group = self.bits(VL_GROUP_BITS)
-        value = group & 7
-        groups: i64 = 1
-        while group & 8:
-            group = self.bits(VL_GROUP_BITS)
+        word, room = self._word, self._room
+        value: i64 = 0
+        groups: i64 = 0
+        more = True
+        while more:
+            if room < VL_GROUP_BITS:
+                word, room = self.uhwi(), WORD_BITS
             if 3 * groups < _LAST_GROUP_SHIFT:
-                value |= (group & 7) << 3 * groups
-            elif group & 1:
+                value |= (word & 7) << 3 * groups
+            elif word & 1:
                 value |= -1 << _LAST_GROUP_SHIFT
+            more = word & 8 != 0
+            word >>= VL_GROUP_BITS
+            room -= VL_GROUP_BITS
             groups += 1
+        self._word, self._room = word, room
         return value, groups
 
     def signed_vl(self) -> i64:

@@ -57,10 +57,12 @@ class TreeCounts:
 
 @final
 class TreeMerger:
-    def __init__(self, trees: Trees) -> None:
+    def __init__(self, trees: Trees, expected_sccs: i64 = 0) -> None:
         self.trees: Final = trees
         self.counts: Final = TreeCounts()
         self._buckets: i64 = 1 << 10
+        while self._buckets < 2 * expected_sccs:
+            self._buckets *= 2
         self._entries: i64 = 0
         self._table: vec[u32] = zeros(self._buckets * _ENTRY)
 
@@ -113,7 +115,7 @@ class TreeMerger:
 
     def _grow(self) -> None:
         old = self._table
-        self._buckets *= 4
+        self._buckets *= 2
         self._entries = 0
         self._table = zeros(self._buckets * _ENTRY)
         for entry in range(i64(0), len(old), _ENTRY):

@@ -9,6 +9,7 @@ The checks here are strict on purpose: they are also what tells a wrong dialect 
 
 from typing import Final, final
 
+from librt.strings import read_u32_le
 from librt.vecs import append, extend, vec
 from mypy_extensions import i64, u32
 
@@ -31,7 +32,7 @@ from ldplugin.gcc.shapes import (
     TYPE_MEMBERS,
     Shape,
 )
-from ldplugin.gcc.stream import InputStream, InputStrings, MalformedError, UnsupportedError
+from ldplugin.gcc.stream import InputStream, InputStrings, MalformedError, Run, UnsupportedError
 from ldplugin.gcc.tree_merge import TreeMerger
 from ldplugin.gcc.trees import (
     ALIGN,
@@ -49,7 +50,6 @@ from ldplugin.gcc.trees import (
     HEADER_FIRST,
     HEADER_SECOND,
     INTERNAL_FN,
-    LANDING_PAD,
     LINE,
     LINKAGE,
     MODE,
@@ -69,6 +69,11 @@ NEW_FILE_LOCATION: Final = 3  # after the two reserved locations, and "same file
 BUILTIN_CLASS_MASK: Final = 3  # the first of a function's own flags
 REAL_SIGNIFICAND_WORDS: Final = 3
 _SSA_STEP: Final = 64
+_CHANGES: Final = Run("line column")
+_CHANGES_AND_DISCRIMINATOR: Final = Run("line column discriminator")
+_NEW_LINE: Final = 1
+_NEW_COLUMN: Final = 2
+_NEW_DISCRIMINATOR: Final = 4
 # These clauses carry a bitpack field of their own. None of them outlives OpenMP lowering.
 _CLAUSES_WITH_KINDS: Final = "default schedule depend doacross map proc_bind reduction task_reduction in_reduction"
 
@@ -88,9 +93,11 @@ class TreeReader:
         self.shares_trees = True
         self._ssa_names: vec[u32] = vec[u32]()  # by version
         self.slots: vec[u32] = vec[u32]()  # the streamed ones, which follow the preloaded ones
+        self._changes: Final = (
+            _CHANGES_AND_DISCRIMINATOR if self.trees.release.has_location_discriminators else _CHANGES
+        )
 
         self._mode_bits: Final[i64] = self.trees.dialect.mode_bits
-        self._has_discriminators: Final = self.trees.release.has_location_discriminators
         self._at: i64 = 0  # where the record being filled is in the pool
 
         # A location is streamed as what changed since the last one.
@@ -216,12 +223,12 @@ class TreeReader:
         if size == 0:
             raise MalformedError("a group of trees is empty")
         start = self.trees.count
-        headers = vec[i64]()
+        headers = vec[i64]([0] * (3 * size))
         for member in range(size):
             self.slots = append(self.slots, u32(start + member))
             shape = self._shape(self.stream.uhwi())
             first, second = self._read_header(shape)
-            headers = append(append(append(headers, shape.code), first), second)
+            headers[3 * member], headers[3 * member + 1], headers[3 * member + 2] = shape.code, first, second
         for at in range(i64(0), len(headers), 3):
             self._read_body(self.trees.shapes[headers[at]], headers[at + 1], headers[at + 2])
         return start
@@ -274,40 +281,37 @@ class TreeReader:
     # Bodies.
 
     def _set(self, field: i64, value: i64) -> None:
-        if value & ~U32_MASK:
-            raise MalformedError("a field of a tree is out of range")
-        self.trees.pool[self._at + field] = u32(value)
+        self.trees.pool[self._at + field] = _field(value)
 
     def _read_body(self, shape: Shape, first: i64, second: i64) -> None:
-        stream = self.stream
-        self._at = self.trees.begin(shape.code)
+        stream, trees = self.stream, self.trees
+        at = self._at = trees.begin(shape.code)
         start = stream.pos
         stream.open_bitpack()
         kind = shape.kind
+        base = stream.bits(BASE_BITS + 1 if kind >= shapes.DECL else BASE_BITS)
+        trees.pool[at + BASE] = u32(base)
         if kind >= shapes.DECL:
-            self._set(BASE, stream.bits(BASE_BITS + 1))
-            self._read_decl(shape)
+            self._read_decl(shape, at)
+        elif kind == shapes.TYPE or kind == shapes.RECORD:
+            self._read_type(shape, at)
+        elif kind == shapes.PLAIN:
+            stream.close_bitpack()
+            self._read_references(shape.references)
+        elif kind >= shapes.EXPRESSION:
+            self._read_expression(shape, first)
         else:
-            self._set(BASE, stream.bits(BASE_BITS))
-            if kind == shapes.TYPE or kind == shapes.RECORD:
-                self._read_type(shape)
-            elif kind == shapes.PLAIN:
-                stream.close_bitpack()
-                self._read_references(shape.references)
-            elif kind >= shapes.EXPRESSION:
-                self._read_expression(shape, first)
-            else:
-                self._read_rare(shape, first, second, start)
+            self._read_rare(shape, first, second, start)
         if shape.has_die:
             self._read_die()
-        self.trees.end(self._at)
+        trees.end(at)
 
-    def _read_type(self, shape: Shape) -> None:
-        stream = self.stream
-        self._set(MODE, stream.bits(self._mode_bits))
-        self._set(FLAGS, stream.run(shape.flags))
-        self._set(PRECISION, stream.vl())
-        self._read_alignment()
+    def _read_type(self, shape: Shape, at: i64) -> None:
+        stream, pool = self.stream, self.trees.pool
+        pool[at + MODE] = u32(stream.bits(self._mode_bits))
+        pool[at + FLAGS] = u32(stream.run(shape.flags))
+        pool[at + PRECISION] = _field(stream.vl())
+        pool[at + ALIGN] = _alignment(stream.vl())
         stream.close_bitpack()
         if shape.kind == shapes.RECORD:
             self._read_references(TYPE_MEMBERS)
@@ -316,24 +320,24 @@ class TreeReader:
         else:
             self._read_references(shape.references)
 
-    def _read_decl(self, shape: Shape) -> None:
-        stream = self.stream
+    def _read_decl(self, shape: Shape, at: i64) -> None:
+        stream, pool = self.stream, self.trees.pool
         kind = shape.kind
         self._read_location()
-        self._set(MODE, stream.bits(self._mode_bits))
-        self._set(FLAGS, stream.run(shape.flags))
-        self._read_alignment()
+        pool[at + MODE] = u32(stream.bits(self._mode_bits))
+        pool[at + FLAGS] = u32(stream.run(shape.flags))
+        pool[at + ALIGN] = _alignment(stream.vl())
         if kind == shapes.FUNCTION_DECL:
-            self._set(LINKAGE, stream.run(shape.linkage))
+            pool[at + LINKAGE] = u32(stream.run(shape.linkage))
             own_flags = stream.run(shape.own_flags)
             if own_flags & BUILTIN_CLASS_MASK:
-                self._set(FUNCTION_CODE, stream.bits(32))
+                pool[at + FUNCTION_CODE] = u32(stream.bits(32))
         else:
             own_flags = stream.vl() & U32_MASK if kind == shapes.LABEL_DECL else stream.run(shape.own_flags)
-            self._set(LINKAGE, stream.run(shape.linkage))
+            pool[at + LINKAGE] = u32(stream.run(shape.linkage))
             if kind == shapes.UNIT_DECL:
                 self._set(TEXT, self.trees.intern_text(self.strings.c_string_at(stream.vl())))
-        self._set(LANDING_PAD if kind == shapes.LABEL_DECL else OWN_FLAGS, own_flags)
+        pool[at + OWN_FLAGS] = u32(own_flags)  # or a label's LANDING_PAD
         stream.close_bitpack()
 
         references = shape.references - 1 if shape.has_initial else shape.references
@@ -449,12 +453,6 @@ class TreeReader:
         self._set(TEXT, text)
         return text
 
-    def _read_alignment(self) -> None:
-        alignment = self.stream.vl()
-        if alignment & (alignment - 1):
-            raise MalformedError("an alignment is not a power of two")
-        self._set(ALIGN, alignment)
-
     def _read_die(self) -> None:
         index = self.stream.uhwi()
         if index:
@@ -468,10 +466,11 @@ class TreeReader:
 
     def _read_location(self) -> None:
         file = self.read_location()
-        self._set(FILE, file)
+        pool = self.trees.pool
+        pool[self._at + FILE] = u32(file)
         if file > BUILTINS_LOCATION:
-            self._set(LINE, self.line)
-            self._set(COLUMN, self.column)
+            pool[self._at + LINE] = u32(self.line)
+            pool[self._at + COLUMN] = u32(self.column)
 
     def read_location(self) -> i64:
         """Returns the file. If that is a real one, `line` and `column` are the rest of the location."""
@@ -479,16 +478,14 @@ class TreeReader:
         kind = stream.bits(2)
         if kind <= BUILTINS_LOCATION:
             return kind
-        new_line = stream.bits(1)
-        new_column = stream.bits(1)
-        new_discriminator = stream.bits(1) if self._has_discriminators else i64(0)
+        changes = stream.run(self._changes)
         if kind == NEW_FILE_LOCATION:
             self._read_file_name()
-        if new_line:
+        if changes & _NEW_LINE:
             self.line = stream.vl() & U32_MASK
-        if new_column:
+        if changes & _NEW_COLUMN:
             self.column = stream.vl() & U32_MASK
-        if new_discriminator:
+        if changes & _NEW_DISCRIMINATOR:
             stream.vl()
         return self.file
 
@@ -510,11 +507,30 @@ class TreeReader:
     # References.
 
     def _read_references(self, count: i64) -> None:
-        trees = self.trees
+        """These are most of the stream. Nearly all take up to three bytes and name a slot, and are decoded here."""
+        trees, stream = self.trees, self.stream
         trees.reserve(count)
-        pool = trees.pool
+        pool, slots, preloaded = trees.pool, self.slots, trees.preloaded
+        data, pos = stream.data, stream.pos
+        last: i64 = len(data) - 4
         for at in range(trees.used, trees.used + count):
-            pool[at] = u32(self._reference())
+            word = i64(read_u32_le(data, pos)) if pos <= last else i64(-1)
+            number: i64 = -1
+            length: i64 = 1
+            if not word & 0xC0:
+                number = word & 0x3F
+            elif word & 0xC080 == 0x80:
+                number, length = word & 0x7F | word >> 1 & 0x1F80, 2
+            elif word & 0xC08080 == 0x8080:
+                number, length = word & 0x7F | word >> 1 & 0x3F80 | word >> 2 & 0xFC000, 3
+            if 0 <= number <= preloaded + len(slots):
+                pool[at] = slots[number - preloaded - 1] if number > preloaded else u32(number)
+                pos += length
+            else:
+                stream.pos = pos
+                pool[at] = u32(self._reference())
+                pos = stream.pos
+        stream.pos = pos
         trees.used += count
 
     def _read_chain(self) -> None:
@@ -544,6 +560,18 @@ class TreeReader:
         if tag == TAG_SSA_NAME_REF:
             return _element(self._ssa_names, self.stream.uhwi())
         raise MalformedError(f"{tag} is not the tag of a reference")
+
+
+def _field(value: i64) -> u32:
+    if value & ~U32_MASK:
+        raise MalformedError("a field of a tree is out of range")
+    return u32(value)
+
+
+def _alignment(value: i64) -> u32:
+    if value & (value - 1):
+        raise MalformedError("an alignment is not a power of two")
+    return _field(value)
 
 
 def tree_in_slot(streamed: vec[u32], preloaded: i64, slot: i64) -> i64:

@@ -9,7 +9,7 @@ import struct
 from typing import Final, NamedTuple, final
 
 from librt.vecs import extend, vec
-from mypy_extensions import i64, u32
+from mypy_extensions import i64, u8, u32
 
 from ldplugin.gcc.dialect import Dialect
 from ldplugin.gcc.option_nodes import OptionNode
@@ -77,7 +77,7 @@ UNKNOWN_LOCATION: Final = 0
 BUILTINS_LOCATION: Final = 1
 
 U32_MASK: Final = 0xFFFFFFFF
-_POOL_STEP: Final = 1 << 12
+_POOL_STEP: Final = vec[u32]([0] * (1 << 12))
 
 
 class SourceFile(NamedTuple):
@@ -103,6 +103,8 @@ class Trees:
         self.pool: vec[u32] = vec[u32](nothing, capacity=capacity)
         self.used: i64 = 0
         self.starts: vec[u32] = zeros(1 << 9)  # by tree: where its record is
+        self._kinds: vec[u8] = vec[u8]([0] * len(self.starts))  # by tree; to ask does not disturb the cache
+        self._kinds_by_code: Final = vec[u8]([u8(shape.kind) for shape in shapes])
         self.count: i64 = 0
 
         self.texts: Final[list[bytes]] = [b""]
@@ -151,6 +153,8 @@ class Trees:
         self.reserve(HEADER)
         if self.count == len(self.starts):
             self.starts = extend(self.starts, zeros(self.count))
+            self._kinds = extend(self._kinds, vec[u8]([0] * self.count))
+        self._kinds[self.count] = self._kinds_by_code[code]
         self.starts[self.count] = u32(at)
         self.count += 1
         pool = self.pool
@@ -162,7 +166,11 @@ class Trees:
 
     def reserve(self, words: i64) -> None:
         if self.used + words > len(self.pool):
-            self.pool = extend(self.pool, zeros(words + _POOL_STEP))
+            self._grow(words)
+
+    def _grow(self, words: i64) -> None:
+        while self.used + words > len(self.pool):
+            self.pool = extend(self.pool, _POOL_STEP)
 
     def push(self, reference: i64) -> None:
         self.reserve(1)
@@ -247,13 +255,14 @@ class Trees:
         return i64(self.starts[tree])
 
     def get(self, tree: i64, field: i64) -> i64:
-        return i64(self.pool[self.start(tree) + field])
+        at = self.start(tree) + field
+        return i64(self.pool[at])
 
     def shape(self, tree: i64) -> Shape:
         return self.shapes[self.get(tree, CODE)]
 
     def kind(self, tree: i64) -> i64:
-        return self.shape(tree).kind
+        return i64(self._kinds[tree])
 
     def code_name(self, tree: i64) -> str:
         return self.shape(tree).name
@@ -263,7 +272,8 @@ class Trees:
 
     def reference(self, tree: i64, place: i64) -> i64:
         """NULL_TREE if the tree has no such place, so that damaged input cannot lead outside its record."""
-        return self.get(tree, HEADER + place) if place < self.reference_count(tree) else i64(NULL_TREE)
+        at = self.start(tree)
+        return i64(self.pool[at + HEADER + place]) if place < i64(self.pool[at + REFERENCES]) else i64(NULL_TREE)
 
     def initial(self, decl: i64) -> i64:
         return self.get(decl, HEADER + self.reference_count(decl) - 1)

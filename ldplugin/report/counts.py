@@ -34,7 +34,8 @@ def counts_of(link: Link) -> dict[str, int]:
     if link.graph is not None:
         from ldplugin.report.graph_counts import graph_counts
 
-        counts |= graph_counts(link.graph.table)
+        link.graph_counts = link.graph_counts or graph_counts(link.graph.table)
+        counts |= link.graph_counts
     if link.plan is not None:
         counts["partitions"] = len(link.plan.partitions)
         counts["promoted"] = len([node for node in link.plan.promotion.promoted if node.is_real_symbol()])

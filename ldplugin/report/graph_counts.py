@@ -6,8 +6,9 @@ from resolution.callgraph import Fate, SymbolTable
 def graph_counts(table: SymbolTable) -> dict[str, int]:
     read = merged = folded = removed = inlined = copies = functions = variables = local = calls = references = 0
     for node in table.every_node:
-        read += node.origin is not None
-        folded += node.folded_into is not None
+        if node.inlined_to is None:
+            read += node.origin is not None
+            folded += node.folded_into is not None
         if node.fate is Fate.MERGED:
             merged += 1
         elif node.inlined_to is not None:

@@ -127,7 +127,7 @@ class _Builder:
         for statement, site in enumerate(symbol.calls, 1):
             call = Call(site) if isinstance(site, str) else site
             edge = Edge(node, self._target(node, call.to, True))
-            node.callees.append(edge)  # merging the symbols gives the callee its side
+            node.add_callee(edge)  # merging the symbols gives the callee its side
             edge.statement, edge.count = statement, round(call.frequency * RUNS)
         for names, use in ((symbol.reads, LOAD), (symbol.writes, STORE)):
             for name in names:

@@ -36,7 +36,8 @@ def drop(edges: list[Edge], edge: Edge) -> None:
 def redirect(edge: Edge, callee: Node) -> None:
     drop(edge.callee.callers, edge)
     edge.callee = callee
-    callee.callers.append(edge)
+    edge.judged = edge.refuted = 0
+    callee.add_caller(edge)
 
 
 def calls_within(node: Node) -> list[Edge]:
@@ -104,10 +105,10 @@ class CallEditor:
                     return self._confirm(guess, edge)
                 self.drop_guess(guess)
         drop(edge.caller.indirect_calls, edge)
-        edge.caller.callees.append(edge)
+        edge.caller.add_callee(edge)
         edge.is_direct = True
         edge.callee = callee
-        callee.callers.append(edge)
+        callee.add_caller(edge)
         edge.target = UNKNOWN_TARGET
         edge.inline_failed = first_verdict(callee)
         return edge
@@ -133,7 +134,10 @@ class CallEditor:
     def _end_guess(self, guess: Edge, heir: Edge, other: Edge) -> None:
         heir.count, heir.count_quality = counts.total(heir.count, heir.count_quality, other.count, other.count_quality)
         guess.speculative = False
-        guess.caller.references = [each for each in guess.caller.references if not _belongs_to(each, guess)]
+        for reference in guess.caller.references:
+            if _belongs_to(reference, guess):
+                reference.drop()
+        guess.caller.references = [each for each in guess.caller.references if not each.dropped]
 
     def _remove(self, edge: Edge) -> None:
         edge.predicate, edge.inline_failed = predicates.FALSE, verdicts.UNREACHABLE
@@ -159,8 +163,8 @@ class CallEditor:
                 summary.names.append(callee)
         caller = indirect.caller
         guess = self.table.copy_call(indirect, caller, callee)
-        caller.callees.append(guess)
-        callee.callers.append(guess)
+        caller.add_callee(guess)
+        callee.add_caller(guess)
         guess.is_direct = guess.speculative = indirect.speculative = True
         guess.speculative_id = number
         guess.target = UNKNOWN_TARGET

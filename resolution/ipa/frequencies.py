@@ -64,17 +64,11 @@ class Frequencies:
         """Takes over what all callers of a local function have in common. Returns whether anything changed."""
         if not node.local or node.alias or (node.virtual and node.options.devirtualize):
             return False
-        most: i64 = UNLIKELY_EXECUTED
-        at_startup = at_exit = True
-        for name in node.with_aliases():
-            for edge in name.callers:
-                caller = edge.caller
-                if caller is not node:
-                    at_startup = at_startup and caller.only_called_at_startup and caller.name != "main"
-                    at_exit = at_exit and caller.only_called_at_exit
-                most = max(most, self._passed_on(edge))
-                if most == NORMAL_FREQUENCY and not at_startup and not at_exit:
-                    break
+        most, at_startup, at_exit = self._common_to_callers(node, node)
+        if node.may_have_aliases:
+            for name in node.with_aliases()[1:]:
+                frequency, startup, finish = self._common_to_callers(name, node)
+                most, at_startup, at_exit = max(most, frequency), at_startup and startup, at_exit and finish
         changed = at_startup != at_exit and not (
             node.only_called_at_startup if at_startup else node.only_called_at_exit
         )
@@ -92,6 +86,20 @@ class Frequencies:
         if node.frequency != HOT:
             node.frequency = min(node.frequency, most)
         return changed or node.frequency != before
+
+    def _common_to_callers(self, name: Node, node: Node) -> tuple[i64, bool, bool]:
+        """The highest frequency that they pass on, and whether all run only at start-up, and only at exit."""
+        most: i64 = UNLIKELY_EXECUTED
+        at_startup = at_exit = True
+        for edge in name.callers:
+            caller = edge.caller
+            if caller is not node:
+                at_startup = at_startup and caller.only_called_at_startup and caller.name != "main"
+                at_exit = at_exit and caller.only_called_at_exit
+            most = max(most, self._passed_on(edge))
+            if most == NORMAL_FREQUENCY and not at_startup and not at_exit:
+                break
+        return most, at_startup, at_exit
 
     def _passed_on(self, edge: Edge) -> i64:
         """The frequency that this one call gives its callee."""
@@ -162,4 +170,4 @@ def callers_first(table: SymbolTable) -> list[Node]:
 
 def _users(node: Node) -> list[Node]:
     callers = [edge.caller for edge in node.callers]
-    return node.aliases() + callers if node.referring else callers
+    return node.aliases() + callers if node.may_have_aliases else callers

@@ -20,7 +20,7 @@ def call_recursively_through_aliases(table: SymbolTable, options: WpaOptions) ->
             if edge.callee is node:
                 node.callers.remove(edge)
                 edge.callee = local_alias(table, node, options)
-                edge.callee.callers.append(edge)
+                edge.callee.add_caller(edge)
 
 
 def bypass_interposition(table: SymbolTable, options: WpaOptions) -> None:
@@ -32,7 +32,7 @@ def bypass_interposition(table: SymbolTable, options: WpaOptions) -> None:
             if alias is not node:
                 for edge in node.callers:
                     edge.callee = alias
-                alias.callers += node.callers[::-1]
+                alias.callers = alias.callers + node.callers[::-1]
                 node.callers = []
     for node in nodes:
         if node.virtual and not node.is_function and not node.external:
@@ -44,7 +44,7 @@ def bypass_interposition(table: SymbolTable, options: WpaOptions) -> None:
                     reference.referred = alias
                     alias.address_taken = alias.is_function
                     target.referring.remove(reference)
-                    alias.referring.append(reference)
+                    alias.add_referrer(reference)
 
 
 def _can_bypass(node: Node, options: WpaOptions) -> bool:

@@ -23,7 +23,7 @@ def analyze_whole_program(table: SymbolTable, options: WpaOptions) -> None:
     if table.has_summaries:
         Frequencies(table, options).propagate_fully()
     if table.comparer is not None and fold_identical(table, table.comparer, options):
-        changed = remove_unreachable(table, options, edited=True)
+        changed = remove_unreachable(table, options)
     table.comparer = None
     if table.has_summaries:
         if guess_targets(table, options):

@@ -166,7 +166,7 @@ def merge_symbols(table: SymbolTable, options: WpaOptions) -> list[Diagnostic]:
     table.sweep()
     for node in table.nodes:
         for edge in node.callees:
-            edge.callee.callers.append(edge)
+            edge.callee.add_caller(edge)
         for reference in node.references:
             reference.referred = survivor_of(reference.referred)
     for node in table.every_node:
@@ -198,7 +198,7 @@ def _hand_over_callers(node: Node) -> None:
     while node.callers:
         edge = node.callers.pop()
         edge.callee = survivor
-        survivor.callers.append(edge)
+        survivor.add_caller(edge)
 
 
 def _forwards_to(node: Node) -> Node:

@@ -78,7 +78,7 @@ class _Walk:
                     self.mark(member, _REACHABLE, node)
         hierarchy = self.table.hierarchy
         if hierarchy is not None and node.indirect_calls and node.options.devirtualize and node.options.level:
-            for edge in node.indirect_calls[::-1]:
+            for edge in reversed(node.indirect_calls):  # each may leave the list, which moves only those behind it
                 self._visit_virtual_call(edge, hierarchy)
         for edge in node.callees:
             self.use(edge.callee, node, True)
@@ -113,15 +113,15 @@ class _Walk:
 
 
 def remove_unreachable(
-    table: SymbolTable, options: WpaOptions, before_inlining: bool = True, edited: bool = False
+    table: SymbolTable, options: WpaOptions, before_inlining: bool = True, inlined: bool = False
 ) -> bool:
-    """Returns whether anything changed. If the table was `edited` since the last time, its lists of users are stale."""
+    """Returns whether anything changed. If calls were `inlined` since the last time, no node knows its referrers."""
     walk = _Walk(table, options, before_inlining)
     for node in table.nodes:
-        node.root_reason = (
-            root_reason(node) if node.definition and node.inlined_to is None and node.fate is None else ""
-        )
-        if node.root_reason:
+        if node.inlined_to is not None:
+            continue
+        reason = node.root_reason = root_reason(node) if node.definition and node.fate is None else ""
+        if reason:
             walk.mark(node, _REACHABLE, None)
         elif node.ref_by_asm:
             walk.mark(node, _BOUNDARY, None)
@@ -141,9 +141,10 @@ def remove_unreachable(
             changed = True
         elif state == _BOUNDARY and not node.is_function and not node.alias:
             node.body_removed = True
-    if changed or edited or walk.edited:
+    if changed or inlined or walk.edited:
         table.sweep()
-        table.connect_references()
+        if inlined:
+            table.connect_references()
         if table.hierarchy is not None:
             table.hierarchy.forget_answers()
     changed = _clear_address_taken(table, options) or changed

@@ -5,7 +5,7 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import i32, i64, u8
 
-from resolution.callgraph import ALIAS, Node, SymbolTable, ToplevelAsm
+from resolution.callgraph import Node, SymbolTable, ToplevelAsm
 from resolution.ipa.binding import has_foldable_initializer, used_from_object_file
 from resolution.ipa.options import WpaOptions
 
@@ -134,9 +134,8 @@ class Placement:
     def _find_companions(self, node: Node, pending: list[Node]) -> None:
         if node.same_comdat_group is not None and not node.alias:
             pending += node.same_comdat_group
-        for reference in node.referring:
-            if reference.use == ALIAS:
-                alias = reference.referring
+        if node.may_have_aliases:
+            for alias in node.aliases():
                 # A transparent alias goes only where it is used, but real aliases of it are symbols of this node.
                 pending += alias.aliases() if alias.transparent_alias else [alias]
         self._find_duplicated_references(node, pending)

@@ -6,6 +6,9 @@ global to begin with and so has its name to itself. Locals of one name that meet
 
 from typing import Final, final
 
+from librt.vecs import vec
+from mypy_extensions import u8
+
 from resolution.callgraph import Node, SymbolTable
 from resolution.partition.boundary import Partition
 from resolution.partition.members import Placement
@@ -30,16 +33,15 @@ class _Promoter:
         self.result: Final = Promotion()
         self._numbers: Final[dict[str, int]] = {}
         by_name: dict[str, Node] = {}
-        self._namesakes: Final[dict[str, list[Node]]] = {}
+        self._has_namesake: Final = vec[u8]([0] * len(table.every_node))
         for node in table.with_inlined_originals():
             if node.is_real_symbol() and not node.hard_register:
                 first = by_name.setdefault(node.name, node)
                 if first is not node:
-                    self._namesakes.setdefault(node.name, [first]).append(node)
+                    self._has_namesake[first.uid] = self._has_namesake[node.uid] = 1
 
     def visit(self, partition: Partition, placement: Placement) -> None:
-        if self._namesakes:
-            self._rename_clashes(partition)
+        self._rename_clashes(partition)
         for node in partition.boundary:
             if not node.externally_visible and placement.is_partitioned(node) and node not in self.result.promoted:
                 self._promote(node, partition)
@@ -48,7 +50,7 @@ class _Promoter:
         present: dict[str, list[Node]] = {}
         for nodes in (partition.members, partition.boundary):
             for node in nodes:
-                if node.name in self._namesakes and node.is_real_symbol() and node not in self.result.renamed:
+                if self._has_namesake[node.uid] and node not in self.result.renamed:
                     present.setdefault(node.name, []).append(node)
         for nodes in present.values():
             if len(nodes) > 1:

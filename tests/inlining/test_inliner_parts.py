@@ -101,7 +101,7 @@ def test_a_test_is_ruled_out_only_if_no_value_passes():
             low, high = sorted(source.wrapped(chance.randrange(256)) for _ in range(2))
             passes = [compare(inner.wrapped(apply(inner.wrapped(x), operand)), limit) for x in range(low, high + 1)]
             assert test.may_hold_for(values.Constant(values.NUMBER, source, low)) == passes[0]
-            assert test.may_hold_in(values.ValueRange(source, [(low, high)]), source) or not any(passes)
+            assert test.may_hold_in(values.ValueRange(1, [(low, high)]), source) or not any(passes)
 
 
 def node_of(numbers):

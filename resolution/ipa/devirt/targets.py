@@ -90,6 +90,7 @@ class _Search:
         self.slot: Final[i64] = slot
         self.options: Final = options
         self.found: Final = Targets()
+        self._seen: Final[set[Node]] = set()
         self._while_constructing: Final[list[Subobject]] = []  # vtables that no finished object has
 
     def below(self, outer: Enclosing, constructing: bool) -> None:
@@ -126,15 +127,19 @@ class _Search:
     def _add_within(self, whole: ClassType, part: Subobject, path: list[Subobject], outer: Enclosing) -> None:
         """Looks for each base of the outer type in a derived class. `path` has the enclosing parts with vtables."""
         if part.has_vtable:
-            path = [*path, part]
+            path.append(part)
         if part.type is not outer.type:
             for base in part.bases:
                 self._add_within(whole, base, path, outer)
-            return
-        sharers = [each for each in path if each.offset == part.offset]
-        if not sharers:  # a virtual base that is reached by another path too
-            return
-        holder = sharers[-1].holder_of_vtable(outer.offset, self.class_type)
+        else:
+            for sharer in reversed(path):  # there is none for a virtual base that is reached by another path too
+                if sharer.offset == part.offset:
+                    self._add_of_whole(whole, sharer.holder_of_vtable(outer.offset, self.class_type))
+                    break
+        if part.has_vtable:
+            path.pop()
+
+    def _add_of_whole(self, whole: ClassType, holder: Subobject | None) -> None:
         if holder is None or not whole.is_anonymous:
             self._add(holder)
         elif _is_emitted(holder.vtable):
@@ -183,7 +188,8 @@ class _Search:
         elif not method.is_method:  # calling a pure virtual function is undefined, so any other target is preferred
             if not found.functions:
                 found.functions.append(node)
-        elif node not in found.functions:
+        elif node not in self._seen:
+            self._seen.add(node)
             if len(found.functions) == 1 and found.functions[0].name == _PURE_VIRTUAL:
                 found.functions.clear()
             found.functions.append(node)

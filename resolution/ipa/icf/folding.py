@@ -4,7 +4,10 @@ Each of the others becomes an alias of it. But two functions whose addresses may
 their own, so there the later one becomes a *wrapper* that only calls the first.
 """
 
-from resolution.callgraph import ADDRESS, ALIAS, NO_INITIALIZER, TLS_NONE, Node, SymbolTable
+from librt.strings import BytesWriter, write_i64_le
+from mypy_extensions import i64
+
+from resolution.callgraph import ADDRESS, NO_INITIALIZER, TLS_NONE, Node, SymbolTable
 from resolution.ipa import counts
 from resolution.ipa.binding import address_can_be_compared, binds_to_current_def, can_be_discarded, is_available
 from resolution.ipa.icf.congruence import Candidate, refine
@@ -17,7 +20,7 @@ from resolution.ipa.reachability import is_local
 
 
 def fold_identical(table: SymbolTable, comparer: Comparer, options: WpaOptions) -> bool:
-    """Returns whether it folded any. The table's lists of users are then stale."""
+    """Returns whether it folded any."""
     groups = refine(_by_outline(comparer, options), options)
     for group in groups:
         for member in group:
@@ -34,6 +37,9 @@ def fold_identical(table: SymbolTable, comparer: Comparer, options: WpaOptions) 
             local = is_local(original, options)
             for name in original.with_aliases():
                 name.local = local
+    table.sweep()
+    if table.hierarchy is not None:
+        table.hierarchy.forget_answers()
     return folded
 
 
@@ -89,12 +95,11 @@ def _unique(node: Node) -> Contents:
 
 def _argument_ranges(node: Node) -> bytes:
     """A part that was split off a function knows from the rest of it what it will pass on, and its twin may not."""
-    ranges = [
-        None if argument.range is None else argument.range.intervals
-        for edge in node.callees + node.indirect_calls
-        for argument in edge.arguments
-    ]
-    return repr(ranges).encode()
+    out = BytesWriter()
+    for edge in node.callees + node.indirect_calls:
+        for argument in edge.arguments:
+            write_i64_le(out, i64(0) if argument.range is None else argument.range.number)
+    return out.getvalue()
 
 
 def _address_matters(node: Node) -> bool:
@@ -128,11 +133,10 @@ def _fold(table: SymbolTable, member: Candidate, original: Node, options: WpaOpt
     elif _address_matters(node) and _address_matters(original):
         if not _is_worth_wrapping(table, member, original, options):
             return False
-        _forget_uses(node)
+        node.remove_uses()
         make_wrapper(table, node, original, member.contents)
         _note(node, original)
         return True
-    _forget_uses(node)
     _make_alias(node, original)
     _note(node, original)
     return True
@@ -152,20 +156,13 @@ def _is_worth_wrapping(table: SymbolTable, member: Candidate, original: Node, op
     return same_hints and is_available(node, options) and is_available(original, options)
 
 
-def _forget_uses(node: Node) -> None:
-    """Its twin has the like of each, so the later folds need not know that these are gone."""
-    for edge in node.callees:
-        edge.dropped = True
-    node.remove_uses()
-
-
 def _make_alias(node: Node, original: Node) -> None:
     aliases = node.aliases()
     node.summary, node.size = NO_SUMMARY, 0
     node.make_alias_of(original, transparent=False)
     for alias in aliases:
         if not alias.transparent_alias:
-            node.referring = [each for each in node.referring if each.use != ALIAS or each.referring is not alias]
+            node.referring.remove(alias.references[0])
             alias.make_alias_of(original, transparent=False)
 
 

@@ -22,7 +22,7 @@ def make_wrapper(table: SymbolTable, node: Node, original: Node, contents: Conte
                 staying.append(edge)
             else:
                 edge.callee = original
-                original.callers.append(edge)
+                original.add_caller(edge)
         name.callers = staying
     call = node.call(original)
     call.statement, call.inline_failed = 1, first_verdict(original)

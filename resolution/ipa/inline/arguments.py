@@ -22,6 +22,7 @@ from resolution.ipa.inline.summary import (
 
 def restate_arguments(call: Edge, inlined: Edge, keeps_ranges: bool) -> None:
     """`call` is in the copy that `inlined` leads to. From GCC 15 on, a parameter passes its range on."""
+    call.judged = call.refuted = 0
     arguments = shared = call.arguments
     for index in range(len(shared)):
         argument = shared[index]
@@ -93,7 +94,7 @@ def restate_target(call: Edge, source: Argument | None, outer: Summary) -> None:
         return
     unmodified = target.unmodified and source.pointee_preserved
     call.target = target.through(source.parameter, target.offset + source.offset, unmodified)
-    outer.parameters[source.parameter].is_called = True
+    outer.note_call_through(source.parameter)
 
 
 def count_uses(inlined: Edge, callee: Summary, outer: Node) -> None:
@@ -119,7 +120,7 @@ def replace_address_use(argument: Argument, uses: i64, loaded_by: Node | None) -
         use.uses = UNDESCRIBED
         return
     if loaded_by is not None:
-        loaded_by.references.append(Reference(loaded_by, symbol, LOAD))
+        loaded_by.add_reference(Reference(loaded_by, symbol, LOAD))
     use.uses += uses - 1
     if use.uses == 0:
         use.uses = UNDESCRIBED

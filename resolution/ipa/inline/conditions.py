@@ -43,18 +43,16 @@ def change_chance(edge: Edge, parameter: i64) -> i64:
 def possible_truths(callee: Summary, edge: Edge) -> tuple[i64, i64]:
     """The conditions that may hold in an inline copy, and those that may hold in the function itself."""
     conditions = callee.conditions
-    inlined: i64 = ((1 << len(conditions)) - 1) << FIRST_CONDITION
-    outlined = inlined | NOT_INLINED
-    known: i64 = min(len(edge.arguments), len(callee.parameters))
-    if known:
-        bit: i64 = 1 << FIRST_CONDITION
-        for condition in conditions:
+    count: i64 = len(conditions)
+    if edge.judged < count:  # a function only ever gains conditions
+        known: i64 = min(len(edge.arguments), len(callee.parameters))
+        for index in range(edge.judged, count if known else i64(0)):
+            condition = conditions[index]
             if condition.parameter < known and not _may_hold(condition, callee, edge):
-                inlined &= ~bit
-                if condition.kind == COMPARES:
-                    outlined &= ~bit
-            bit <<= 1
-    return inlined, outlined
+                edge.refuted |= 1 << FIRST_CONDITION + index
+        edge.judged = count
+    every: i64 = ((1 << count) - 1) << FIRST_CONDITION
+    return every & ~edge.refuted, every & ~(edge.refuted & callee.comparisons) | NOT_INLINED
 
 
 def _may_hold(condition: Condition, callee: Summary, edge: Edge) -> bool:
@@ -176,7 +174,9 @@ class Translation:
             bit <<= 1
         if len(conditions) == MAX_CONDITIONS:
             return TRUE
-        conditions.append(Condition(condition.kind, condition.test, argument.parameter, condition.place, offset))
+        self._caller.add_condition(
+            Condition(condition.kind, condition.test, argument.parameter, condition.place, offset)
+        )
         return bit
 
     def _has_inverse(self, clause: i64, bit: i64) -> bool:

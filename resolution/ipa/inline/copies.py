@@ -4,7 +4,7 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
-from resolution.callgraph import ADDRESS, Edge, Fate, Node, Reference, SymbolTable
+from resolution.callgraph import ADDRESS, NO_EDGES, NO_REFERENCES, Edge, Fate, Node, Reference, SymbolTable
 from resolution.ipa import counts
 from resolution.ipa.binding import root_reason
 from resolution.ipa.inline.summary import UNDESCRIBED, AddressUse, Argument
@@ -47,20 +47,20 @@ class Copier:
         copy.count, copy.count_quality = count, quality
         for edge in reversed(source.callees):
             call = self._copy_call(edge, copy, takes_counts)
-            copy.callees.append(call)
+            copy.add_callee(call)
             if not edge.inlined:
-                edge.callee.callers.append(call)
+                edge.callee.add_caller(call)
         for edge in reversed(source.indirect_calls):
-            copy.indirect_calls.append(self._copy_call(edge, copy, takes_counts))
+            copy.add_indirect_call(self._copy_call(edge, copy, takes_counts))
         for reference in source.references:
-            copy.references.append(_copy_reference(reference, copy))
+            copy.add_reference(_copy_reference(reference, copy))
         if takes_counts:
             left = counts.remainder(source.count, source.count_quality, count, quality, source.inlined_to is not None)
             source.count, source.count_quality = left
         for call in reversed(copy.callees):
             if call.inlined:
                 call.callee = self._duplicate(call.callee, call.count, call.count_quality, outer or copy, takes_counts)
-                call.callee.callers.append(call)
+                call.callee.add_caller(call)
         return copy
 
     def _copy_call(self, edge: Edge, copy: Node, takes_counts: bool) -> Edge:
@@ -93,7 +93,8 @@ class Copier:
         for reference in copy.references:
             reference.referring = copy
         self._settle(copy, outer, count, quality, source.count, source.count_quality)
-        source.remove_uses()
+        source.callees = source.indirect_calls = NO_EDGES
+        source.references = NO_REFERENCES
         for name in source.summary.names:
             name.fate = Fate.INLINED
             name.leave_comdat_group()

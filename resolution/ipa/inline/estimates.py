@@ -113,7 +113,9 @@ class Estimator:
         summary = callee.summary
         truths, outlined = possible_truths(summary, edge)
         seldom = seldom_changing(summary, edge, truths) if in_full else i64(0)
-        resolves = (in_full or self._major >= 16) and _may_resolve_calls(summary, edge)
+        resolves = (
+            summary.calls_through_parameter and (in_full or self._major >= 16) and _may_resolve_calls(summary, edge)
+        )
         key = i64(_NOTHING) if seldom or resolves else truths << 30 | outlined >> 2
         self._hints = 0
         if key != _NOTHING and key == summary.known_truths:

@@ -21,7 +21,7 @@ def inline_functions(table: SymbolTable, options: WpaOptions) -> None:
                 _flatten(inliner, node, {node})
                 inliner.estimator.update(node)
     SmallFunctions(inliner).run()
-    remove_unreachable(table, options, before_inlining=False, edited=True)
+    remove_unreachable(table, options, before_inlining=False, inlined=True)
     _note_names(table)
 
     for cold_too in (False, True):  # hot calls get the room first
@@ -30,7 +30,7 @@ def inline_functions(table: SymbolTable, options: WpaOptions) -> None:
                 _drop_useless_guesses(inliner, node)
                 if node.inlined_to is None and _vanishes_if_inlined(inliner, node, cold_too):
                     _inline_everywhere(inliner, node)
-    remove_unreachable(table, options, before_inlining=False, edited=True)
+    remove_unreachable(table, options, before_inlining=False, inlined=True)
     for node in table.nodes:
         original = node.clone_of
         if original is not None and original.fate is not None:

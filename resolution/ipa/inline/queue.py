@@ -6,7 +6,7 @@ depends on the heap's shape. Later releases prefer the older call.
 
 from typing import Final, final
 
-from librt.vecs import append, vec
+from librt.vecs import append, extend, vec
 from mypy_extensions import i64
 
 from resolution.callgraph import Edge
@@ -17,11 +17,13 @@ _KEY: Final = 0
 _TIE: Final = 1
 _PARENT: Final = 2
 _CHILD: Final = 3
-_LEFT: Final = 4
+_LEFT: Final = 4  # siblings form a ring
 _RIGHT: Final = 5
 _DEGREE: Final = 6
 _MARKED: Final = 7
 _ENTRY_BITS: Final = 3
+_NEXT_FREE: Final = _PARENT
+_BLANK: Final = vec[i64]([0] * (1 << _ENTRY_BITS))
 _MAX_DEGREE: Final = 64
 
 
@@ -29,10 +31,12 @@ _MAX_DEGREE: Final = 64
 class CallQueue:
     def __init__(self, older_first: bool) -> None:
         self._older_first: Final = older_first
-        self._cells: vec[i64] = vec[i64]([0] * (1 << _ENTRY_BITS))
+        self._cells: vec[i64] = _BLANK[:]
         self._edges: Final[list[Edge]] = []
+        self._free: i64 = 0
+        self._roots: vec[i64] = vec[i64]([0] * _MAX_DEGREE)  # in the order in which they became roots
+        self._root_count: i64 = 0
         self._by_degree: Final = vec[i64]([0] * _MAX_DEGREE)
-        self._root: i64 = 0
         self._best: i64 = 0
 
     def is_empty(self) -> bool:
@@ -43,15 +47,20 @@ class CallQueue:
 
     def insert(self, edge: Edge, key: i64) -> i64:
         """Returns the entry, by which the key can be lowered or the call taken out."""
+        entry = self._free
+        if entry:
+            self._free = self._cells[entry + _NEXT_FREE]
+            self._edges[(entry >> _ENTRY_BITS) - 1] = edge
+        else:
+            entry = len(self._cells)
+            self._cells = extend(self._cells, _BLANK)
+            self._edges.append(edge)
         cells = self._cells
-        entry: i64 = len(cells)
-        cells = append(append(cells, key), edge.uid if self._older_first else i64(0))
-        for _field in range(i64(_PARENT), 1 << _ENTRY_BITS):
-            cells = append(cells, 0)
-        self._cells = cells
-        self._edges.append(edge)
+        cells[entry + _KEY] = key
+        cells[entry + _TIE] = edge.uid if self._older_first else i64(0)
+        cells[entry + _PARENT] = cells[entry + _CHILD] = cells[entry + _DEGREE] = cells[entry + _MARKED] = 0
         self._add_root(entry)
-        if not self._best or self._precedes(entry, self._best):
+        if not self._best or _precedes(cells, entry, self._best):
             self._best = entry
         return entry
 
@@ -62,7 +71,7 @@ class CallQueue:
             return
         cells[entry + _KEY] = key
         parent = cells[entry + _PARENT]
-        if parent and not self._precedes(parent, entry):
+        if parent and not _precedes(cells, parent, entry):
             self._cut(entry)
             while cells[parent + _PARENT] and cells[parent + _MARKED]:
                 grandparent = cells[parent + _PARENT]
@@ -70,7 +79,7 @@ class CallQueue:
                 parent = grandparent
             if cells[parent + _PARENT]:
                 cells[parent + _MARKED] = 1
-        if not self._precedes(self._best, entry):
+        if not _precedes(cells, self._best, entry):
             self._best = entry
 
     def remove(self, entry: i64) -> None:
@@ -82,81 +91,77 @@ class CallQueue:
         best = self._best
         child = cells[best + _CHILD]
         for _child in range(cells[best + _DEGREE]):
-            following = cells[child + _RIGHT]
             cells[child + _PARENT] = 0
             self._add_root(child)
-            child = following
-        self._consolidate(self._unlink(best))
+            child = cells[child + _RIGHT]
+        self._consolidate()
+        cells[best + _NEXT_FREE] = self._free
+        self._free = best
         return self._edges[(best >> _ENTRY_BITS) - 1]
 
-    def _precedes(self, one: i64, other: i64) -> bool:
-        cells = self._cells
-        mine, theirs = cells[one + _KEY], cells[other + _KEY]
-        return mine < theirs or (mine == theirs and cells[one + _TIE] < cells[other + _TIE])
-
-    def _link_after(self, place: i64, entry: i64) -> None:
-        """Into the ring of `place`; into one of its own if there is none."""
-        cells = self._cells
-        right = cells[place + _RIGHT] if place else entry
-        place = place or entry
-        cells[entry + _LEFT] = place
-        cells[entry + _RIGHT] = right
-        cells[place + _RIGHT] = entry
-        cells[right + _LEFT] = entry
-
-    def _unlink(self, entry: i64) -> i64:
-        """Returns its left neighbour, if it had one."""
-        cells = self._cells
-        left, right = cells[entry + _LEFT], cells[entry + _RIGHT]
-        cells[left + _RIGHT] = right
-        cells[right + _LEFT] = left
-        return i64(0) if left == entry else left
-
     def _add_root(self, entry: i64) -> None:
-        self._link_after(self._root, entry)
-        self._root = self._root or entry
+        if self._root_count == len(self._roots):
+            self._roots = append(self._roots, 0)
+        self._roots[self._root_count] = entry
+        self._root_count += 1
 
     def _cut(self, entry: i64) -> None:
         cells = self._cells
-        parent = cells[entry + _PARENT]
-        neighbour = self._unlink(entry)
+        parent, left, right = cells[entry + _PARENT], cells[entry + _LEFT], cells[entry + _RIGHT]
+        cells[left + _RIGHT] = right
+        cells[right + _LEFT] = left
         if cells[parent + _CHILD] == entry:
-            cells[parent + _CHILD] = neighbour
+            cells[parent + _CHILD] = i64(0) if left == entry else left
         cells[parent + _DEGREE] -= 1
         cells[entry + _PARENT] = cells[entry + _MARKED] = 0
         self._add_root(entry)
 
-    def _adopt(self, parent: i64, entry: i64) -> None:
-        cells = self._cells
-        eldest = cells[parent + _CHILD]
-        self._link_after(cells[eldest + _LEFT] if eldest else i64(0), entry)
-        cells[parent + _CHILD] = eldest or entry
-        cells[parent + _DEGREE] += 1
-        cells[entry + _PARENT] = parent
-        cells[entry + _MARKED] = 0
-
-    def _consolidate(self, root: i64) -> None:
-        """Joins the trees of equal degree, going leftwards round the roots."""
-        cells, by_degree = self._cells, self._by_degree
+    def _consolidate(self) -> None:
+        """Leaves the best out, and joins the trees of equal degree, going round the roots from the one after it."""
+        cells, roots, by_degree, count = self._cells, self._roots, self._by_degree, self._root_count
+        place: i64 = 0
+        while roots[place] != self._best:
+            place += 1
         highest: i64 = 0
-        while root:
-            tree = root
-            root = self._unlink(tree)
+        for _root in range(count - 1):
+            place = place + 1 if place + 1 < count else i64(0)
+            tree = roots[place]
             degree = cells[tree + _DEGREE]
-            while by_degree[degree]:
-                other = by_degree[degree]
-                if self._precedes(other, tree):
+            while other := by_degree[degree]:
+                if _precedes(cells, other, tree):
                     tree, other = other, tree
-                self._adopt(tree, other)
+                _adopt(cells, tree, other)
                 by_degree[degree] = 0
                 degree += 1
+                cells[tree + _DEGREE] = degree
             by_degree[degree] = tree
             highest = max(highest, degree)
-        self._root = self._best = 0
+        best: i64 = 0
+        count = 0
         for degree in range(highest + 1):
-            tree = by_degree[degree]
-            if tree:
+            if tree := by_degree[degree]:
                 by_degree[degree] = 0
-                self._add_root(tree)
-                if not self._best or self._precedes(tree, self._best):
-                    self._best = tree
+                roots[count] = tree
+                count += 1
+                if not best or _precedes(cells, tree, best):
+                    best = tree
+        self._best, self._root_count = best, count
+
+
+def _precedes(cells: vec[i64], one: i64, other: i64) -> bool:
+    mine, theirs = cells[one + _KEY], cells[other + _KEY]
+    return mine < theirs or (mine == theirs and cells[one + _TIE] < cells[other + _TIE])
+
+
+def _adopt(cells: vec[i64], parent: i64, entry: i64) -> None:
+    """As the youngest child, which is to the left of the eldest."""
+    eldest = cells[parent + _CHILD]
+    if eldest:
+        youngest = cells[eldest + _LEFT]
+        cells[youngest + _RIGHT] = cells[eldest + _LEFT] = entry
+    else:
+        eldest = youngest = cells[parent + _CHILD] = entry
+    cells[entry + _LEFT] = youngest
+    cells[entry + _RIGHT] = eldest
+    cells[entry + _PARENT] = parent
+    cells[entry + _MARKED] = 0

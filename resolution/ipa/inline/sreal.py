@@ -7,6 +7,7 @@ the ordinary integer comparisons and negation apply.
 
 from typing import Final
 
+from librt.vecs import vec
 from mypy_extensions import i64
 
 _BITS: Final = 30
@@ -14,18 +15,27 @@ _SIGNIFICAND: Final = (1 << _BITS) - 1
 _BIAS: Final = 1 << 29
 _QUOTIENT_BITS: Final = 31
 _VANISHES: Final = 32  # shifted this far, a significand rounds to nothing
+_BYTE_LENGTHS: Final = vec[i64]([byte.bit_length() for byte in range(256)])
 
 MAX_EXPONENT: Final = _BIAS - 1
 ONE: Final = (_BIAS - 29) << _BITS | 1 << 29
 LARGEST: Final = (_BIAS + MAX_EXPONENT) << _BITS | _SIGNIFICAND
 
 
-def make(significand: i64, exponent: i64) -> i64:
-    """`significand * 2**exponent`. Halves round away from zero."""
-    if significand == 0:
-        return 0
-    size = significand if significand > 0 else -significand
-    excess: i64 = int(size).bit_length() - _BITS
+def _bit_length(size: i64) -> i64:
+    """`int.bit_length` would box the number."""
+    length: i64 = 0
+    if size >> 32:
+        length = 32
+    if size >> length + 16:
+        length += 16
+    if size >> length + 8:
+        length += 8
+    return length + _BYTE_LENGTHS[size >> length]
+
+
+def _packed(size: i64, excess: i64, exponent: i64) -> i64:
+    """A positive value, from a significand that has `excess` bits too many."""
     if excess <= 0:
         size <<= -excess
     else:
@@ -36,7 +46,15 @@ def make(significand: i64, exponent: i64) -> i64:
     exponent += excess
     if exponent < -MAX_EXPONENT:
         return 0
-    packed: i64 = i64(LARGEST) if exponent > MAX_EXPONENT else (exponent + _BIAS) << _BITS | size
+    return i64(LARGEST) if exponent > MAX_EXPONENT else (exponent + _BIAS) << _BITS | size
+
+
+def make(significand: i64, exponent: i64) -> i64:
+    """`significand * 2**exponent`. Halves round away from zero."""
+    if significand == 0:
+        return 0
+    size = significand if significand > 0 else -significand
+    packed = _packed(size, _bit_length(size) - _BITS, exponent)
     return packed if significand > 0 else -packed
 
 
@@ -48,8 +66,13 @@ def _exponent(value: i64) -> i64:
     return ((value if value > 0 else -value) >> _BITS) - _BIAS
 
 
+def _magnitude(value: i64) -> i64:
+    """Of the significand."""
+    return (value if value > 0 else -value) & _SIGNIFICAND
+
+
 def _significand(value: i64) -> i64:
-    return value & _SIGNIFICAND if value > 0 else -(-value & _SIGNIFICAND)
+    return _magnitude(value) if value > 0 else -_magnitude(value)
 
 
 def _in_units(value: i64, exponent: i64) -> i64:
@@ -61,6 +84,12 @@ def _in_units(value: i64, exponent: i64) -> i64:
 
 
 def add(one: i64, other: i64) -> i64:
+    if one == 0 or other == 0:
+        return one | other
+    if one > 0 and other > 0:  # as nearly all times are; the sum then has at most one bit too many
+        larger, smaller = max(one, other), min(one, other)
+        size = (larger & _SIGNIFICAND) + _in_units(smaller, _exponent(larger))
+        return _packed(size, size >> _BITS, _exponent(larger))
     exponent = max(_exponent(one), _exponent(other))
     return make(_in_units(one, exponent) + _in_units(other, exponent), exponent)
 
@@ -72,7 +101,11 @@ def subtract(one: i64, other: i64) -> i64:
 
 
 def multiply(one: i64, other: i64) -> i64:
-    return make(_significand(one) * _significand(other), _exponent(one) + _exponent(other))
+    if one == 0 or other == 0:
+        return 0
+    size = _magnitude(one) * _magnitude(other)
+    packed = _packed(size, _BITS - 1 + (size >> 2 * _BITS - 1), _exponent(one) + _exponent(other))
+    return packed if (one > 0) == (other > 0) else -packed
 
 
 def times(value: i64, whole: i64) -> i64:
@@ -80,11 +113,10 @@ def times(value: i64, whole: i64) -> i64:
 
 
 def divide(dividend: i64, divisor: i64) -> i64:
-    size = (_significand(dividend if dividend > 0 else -dividend) << _QUOTIENT_BITS) // _significand(
-        divisor if divisor > 0 else -divisor
-    )
+    size = (_magnitude(dividend) << _QUOTIENT_BITS) // _magnitude(divisor)
     exponent = _exponent(dividend) - _exponent(divisor) - _QUOTIENT_BITS
-    return make(size if (dividend > 0) == (divisor > 0) else -size, exponent)
+    packed = _packed(size, 1 + (size >> _QUOTIENT_BITS), exponent) if size else i64(0)
+    return packed if (dividend > 0) == (divisor > 0) else -packed
 
 
 def shift(value: i64, places: i64) -> i64:

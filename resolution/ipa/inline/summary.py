@@ -6,6 +6,7 @@ from librt.vecs import append, vec
 from mypy_extensions import i64
 
 from resolution.ipa.inline import sreal
+from resolution.ipa.inline.predicates import FIRST_CONDITION
 from resolution.ipa.inline.values import Constant, ScalarType, Test, ValueRange
 
 if TYPE_CHECKING:
@@ -104,7 +105,9 @@ class Summary:
         self.min_size: i64 = 0  # whatever the arguments; like GCC, we know it only once the function has changed
         self.height: i64 = 0  # how deep its inline copies are nested
         self.parameters: list[Parameter] = []
+        self.calls_through_parameter = False  # whether any of them `is_called`
         self.conditions: list[Condition] = []
+        self.comparisons: i64 = 0  # the bits of the conditions that compare
         self.body: Final = SizeTable()  # without the calls
         self.calls: SizeTable | None = None  # made on demand from the edges
         self.loops: vec[i64] = vec[i64]()  # predicates under which a loop's bounds or stride are not constant
@@ -122,13 +125,21 @@ class Summary:
         self.known_time: i64 = 0
         self.known_plain_time: i64 = 0
 
+    def add_condition(self, condition: Condition) -> None:
+        if condition.kind == COMPARES:
+            self.comparisons |= 1 << FIRST_CONDITION + len(self.conditions)
+        self.conditions.append(condition)
+
+    def note_call_through(self, parameter: i64) -> None:
+        self.parameters[parameter].is_called = self.calls_through_parameter = True
+
     def copy(self) -> "Summary":
         other = Summary()
         other.inlinable, other.uses_floats, other.cycle = self.inlinable, self.uses_floats, self.cycle
         other.own_size, other.own_stack = self.own_size, self.own_stack
         other.stack, other.height = self.stack, self.height
         other.parameters = [Parameter(each.type, UNDESCRIBED, True) for each in self.parameters]
-        other.conditions = self.conditions.copy()
+        other.conditions, other.comparisons = self.conditions.copy(), self.comparisons
         other.body.cells = self.body.cells[:]
         other.loops = self.loops[:]
         other.asks_if_constant = self.asks_if_constant.copy()
@@ -163,7 +174,7 @@ NO_PARTS: Final[list[Part]] = []
 
 @final
 class Argument:
-    """A jump function: an argument, in terms of the parameters of the outermost caller. Copies of a call share it."""
+    """A jump function: an argument, in terms of the parameters of the outermost caller. Calls share equal ones."""
 
     def __init__(self) -> None:
         self.kind: i64 = UNKNOWN
@@ -184,6 +195,9 @@ class Argument:
         other.is_local_aggregate, other.range, other.context = self.is_local_aggregate, self.range, self.context
         other.parts, other.parts_place = self.parts, self.parts_place
         return other
+
+    def is_plain(self) -> bool:
+        return self.parts is NO_PARTS and self.context is None and self.address_use is None
 
     def take_source(self, other: "Argument") -> None:
         self.kind, self.value, self.address_use = other.kind, other.value, other.address_use

@@ -75,7 +75,7 @@ class Inliner:
         drop(callee.callers, edge)
         edge.callee = copy
         edge.inlined = True
-        copy.callers.append(edge)
+        copy.add_caller(edge)
 
     def _merge_summary(self, edge: Edge, callee: Summary, outer: Summary, calls: list[Edge]) -> None:
         translation, estimator = self._translation, self.estimator

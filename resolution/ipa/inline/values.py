@@ -41,6 +41,8 @@ class ScalarType:
         return value if self.lowest <= value <= self.highest else (value - self.lowest) % self.modulus + self.lowest
 
     def converted(self, intervals: Intervals) -> Intervals:
+        if all(self.lowest <= low and high <= self.highest for low, high in intervals):
+            return intervals
         result: Intervals = []
         for low, high in intervals:
             if high - low >= self.modulus:
@@ -68,8 +70,10 @@ class Constant:
 
 @final
 class ValueRange:
-    def __init__(self, scalar_type: ScalarType, intervals: Intervals) -> None:
-        self.type: Final = scalar_type
+    """Equal ones share one object, and its number from 1."""
+
+    def __init__(self, number: i64, intervals: Intervals) -> None:
+        self.number: Final[i64] = number
         self.intervals: Final = intervals
 
 
