@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Final
 
 from ldplugin.api import collector_paused
@@ -50,6 +51,7 @@ def write(
         # The LTRANS files of an earlier run would not belong to the new report.
         for path in names.existing_ltrans_files():
             staging.remove(path)
+        report = cache(lambda: _write_report(link, names, staging))  # as early as nothing more can change it
         ltrans: list[str] = []
         if link.plan is not None and (is_llvm(link) or is_preview(link)):
             written += _write_lists(link, names, staging, with_partitions=emit != "plan" and not link.failed)
@@ -57,7 +59,7 @@ def write(
             from ldplugin.gcc.ltrans_files import write_ltrans_files
 
             with link.timings.of("write LTRANS files"):
-                ltrans = write_ltrans_files(link, names, staging, jobs)
+                ltrans = write_ltrans_files(link, names, staging, jobs, report if emit == "ltrans" else lambda: None)
             written += [*ltrans, names.ltrans_list]
             if launcher is not None:
                 from ldplugin.gcc.ninja import write_ninja
@@ -75,11 +77,15 @@ def write(
         if link.failed:
             link.diagnostics[:0] = deferred
 
-        from ldplugin.report.json_report import format_report
-
-        with link.timings.of("write report"):
-            staging.write(names.report, [format_report(link)])
+        report()
         return [*written, names.report]
+
+
+def _write_report(link: Link, names: OutputNames, staging: Staging) -> None:
+    from ldplugin.report.json_report import format_report
+
+    with link.timings.of("write report"):
+        staging.write(names.report, [format_report(link)])
 
 
 def _write_resolutions(link: Link, names: OutputNames, staging: Staging) -> list[str]:

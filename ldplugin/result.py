@@ -23,9 +23,10 @@ class Timings(dict[str, float]):
 
     @contextmanager
     def of(self, name: str) -> Iterator[None]:
-        start = time.perf_counter()
+        """Less that of the passes within it."""
+        start = time.perf_counter() - sum(self.values())
         yield
-        self[name] = self.get(name, 0.0) + time.perf_counter() - start
+        self[name] = self.get(name, 0.0) + time.perf_counter() - sum(self.values()) - start
 
 
 class Link:

@@ -130,13 +130,13 @@ class FinalDecls:
         trees.set_reference(decl, shapes.DECL_ATTRIBUTES, kept)
 
     def _replacements(self, read_trees: i64) -> vec[u32]:
+        """By tree: the one that stands in for it, if any."""
         trees = self._trees
         table = self._program.table
-        changes: dict[int, int] = {}
+        changes = zeros(read_trees)
         for node in table.every_node:
-            survivor = survivor_of(node)
-            if node.origin is not None and self._by_node[survivor.uid]:
-                changes[node.decl_uid] = self.of(survivor)
+            if node.inlined_to is None and node.origin is not None and self._by_node[survivor_of(node).uid]:
+                changes[node.decl_uid] = u32(self.of(survivor_of(node)))
 
         # Other decls have no symbol any more, or never had: they are named only by types and by debug information.
         virtuals = {
@@ -146,23 +146,17 @@ class FinalDecls:
         }
         for tree in range(trees.preloaded + 1, read_trees):
             kind = trees.kind(tree)
-            if kind < shapes.VAR_DECL or tree in changes:
+            if kind < shapes.VAR_DECL or changes[tree]:
                 continue
             flags = trees.get(tree, FLAGS)
             is_virtual = flags & shapes.DECL_VIRTUAL and trees.get(tree, BASE) & shapes.TREE_PUBLIC
             twin = virtuals.get(self._program.nodes.name_of(tree)) if is_virtual else None
             if twin is not None and not flags & shapes.DECL_ABSTRACT:
-                changes[tree] = self.of(twin)
+                changes[tree] = u32(self.of(twin))
             elif kind == shapes.VAR_DECL and trees.initial(tree) > trees.preloaded and self._is_static(tree):
-                changes[tree] = trees.copy(tree)
-                trees.set_initial(changes[tree], trees.error_mark)
-
-        replacements = zeros(trees.count)
-        for tree in range(trees.count):
-            replacements[tree] = u32(tree)
-        for old, new in changes.items():
-            replacements[old] = u32(new)
-        return replacements
+                changes[tree] = u32(trees.copy(tree))
+                trees.set_initial(i64(changes[tree]), trees.error_mark)
+        return changes
 
     def _is_static(self, decl: i64) -> bool:
         trees = self._trees

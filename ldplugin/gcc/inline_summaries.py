@@ -26,6 +26,8 @@ _BINARY_RHS: Final = 2
 _TIME: Final = 2  # numbers in a software float
 _MAX_SIZE: Final = 1 << 31
 _MAX_EXPONENT: Final = 1 << 16
+_SHARED_CONDITIONS: Final = 32
+_SHARED_ARGUMENTS: Final = 30
 
 # Flags of a function, of a condition and of an argument.
 _INLINABLE: Final = 1
@@ -123,7 +125,8 @@ class SummaryReader:
         codes = scalars.trees.release.tree_codes
         self._code_names: Final = [code.name for code in codes]
         self._kinds: Final = [_KINDS.get(code.name, summary.COMPARES) for code in codes]
-        self._simple_tests: Final[dict[int, Test]] = {}
+        self._simple_conditions: Final[dict[int, list[Condition]]] = {}  # by their test
+        self._chances: Final[dict[int, list[int]]] = {}
         self._tests: Final[dict[object, Test]] = {}
         self._known_bits: i64 = 0  # of the function being read
 
@@ -184,13 +187,22 @@ class SummaryReader:
             place = summary.IN_POINTEE if flags & _BY_REFERENCE else summary.IN_AGGREGATE
             offset = stream.uhwi()
         steps = stream.count()
-        key = (int(type_tree) << 28 | int(value_tree)) << 8 | int(code)
-        test = None if steps else self._simple_tests.get(key)
-        if test is None:
+        if steps:
             test = self._test(code, type_tree, value_tree, tuple([self._operation(reader) for _ in range(steps)]))
-            if not steps:
-                self._simple_tests[key] = test
-        return Condition(self._kinds[code], test, parameter, place, offset)
+            return Condition(self._kinds[code], test, parameter, place, offset)
+        key = (int(type_tree) << 28 | int(value_tree)) << 8 | int(code)
+        known = self._simple_conditions.get(key)
+        if known is None:
+            known = self._simple_conditions[key] = [
+                Condition(self._kinds[code], self._test(code, type_tree, value_tree, ()), parameter, place, offset)
+            ]
+        for condition in known:  # functions have the same few, and shared ones stay in the processor's cache
+            if condition.parameter == parameter and condition.place == place and condition.offset == offset:
+                return condition
+        condition = Condition(self._kinds[code], known[0].test, parameter, place, offset)
+        if len(known) < _SHARED_CONDITIONS:
+            known.append(condition)
+        return condition
 
     def _operation(self, reader: TreeReader) -> Operation:
         code, result_type, place, operand = _read_operation(reader)
@@ -221,12 +233,16 @@ class SummaryReader:
         if edge.is_direct and (not callee.definition or callee.uninlinable):
             stream.skip_numbers(2 * arguments)
             return
+        chances = ALWAYS_CHANGING
+        constant: i64 = 0  # the arguments that never change; -1 if any changes only sometimes
         for index in range(arguments):
             chance = stream.uhwi()
             if 0 <= chance < CERTAIN:
-                if edge.chances is ALWAYS_CHANGING:
-                    edge.chances = [CERTAIN] * arguments
-                edge.chances[index] = chance
+                if chances is ALWAYS_CHANGING:
+                    chances = [CERTAIN] * arguments
+                chances[index] = chance
+                constant |= i64(-1) if chance or index > _SHARED_ARGUMENTS else 1 << index
             if stream.uhwi() & _LOCAL_AGGREGATE and index < len(edge.arguments):
                 edge.arguments[index] = edge.arguments[index].copy()
                 edge.arguments[index].is_local_aggregate = True
+        edge.chances = self._chances.setdefault(constant, chances) if constant > 0 else chances

@@ -144,7 +144,7 @@ class LtransWriter:
     def _redirect(self, state: vec[u32], redirected: dict[Node, Node]) -> None:
         substitutes = {self._decls.of(old): self._decls.of(new) for old, new in redirected.items()}
         for index in range(len(state)):
-            tree = i64(self._decls.replacements[i64(state[index])])
+            tree = self._trees.stand_in(i64(state[index]))
             state[index] = u32(substitutes.get(tree, tree))
 
     def _write_state(self, owner: i64, compressed: bool, state: vec[u32]) -> None:

@@ -1,6 +1,7 @@
 """Writes the LTRANS files of a plan, and the list of them that GCC's `lto-wrapper` reads."""
 
 import os
+from collections.abc import Callable
 
 from ldplugin.gcc.ltrans import LtransWriter
 from ldplugin.output_names import OutputNames
@@ -9,7 +10,10 @@ from ldplugin.staging import Staging
 from ldplugin.workers import share_out
 
 
-def write_ltrans_files(link: Link, names: OutputNames, staging: Staging, jobs: int) -> list[str]:
+def write_ltrans_files(
+    link: Link, names: OutputNames, staging: Staging, jobs: int, meanwhile: Callable[[], None]
+) -> list[str]:
+    """`meanwhile` is other work, for the time in which the workers finish."""
     assert link.plan is not None
     partitions = link.plan.partitions
     paths = [names.ltrans(partition.index) for partition in partitions]
@@ -22,7 +26,7 @@ def write_ltrans_files(link: Link, names: OutputNames, staging: Staging, jobs: i
         assert link.program is not None
         writer = LtransWriter(link.program, link.plan)
         weights = [len(partition.members) + len(partition.boundary) for partition in partitions]
-        share_out(lambda index: staging.write(paths[index], writer.build(partitions[index])), weights, jobs)
+        share_out(lambda index: staging.write(paths[index], writer.build(partitions[index])), weights, jobs, meanwhile)
     here = "" if os.path.dirname(names.base) else "./"
     lines = [f"{partition.size}\n{here}{path}\n" for partition, path in zip(partitions, paths, strict=True)]
     staging.write(names.ltrans_list, [os.fsencode("".join(lines))])

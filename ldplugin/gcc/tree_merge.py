@@ -7,7 +7,7 @@ records agree field by field, and their references lead to the same merged trees
 
 from typing import Final, final
 
-from librt.vecs import vec
+from librt.vecs import extend, vec
 from mypy_extensions import i64, u32
 
 from ldplugin.gcc.shapes import (
@@ -28,18 +28,18 @@ from ldplugin.gcc.trees import (
     FILE,
     FLAGS,
     HEADER,
-    NULL_TREE,
     REFERENCES,
     U32_MASK,
     Trees,
     zeros,
 )
 
-# An entry of the hash table.
+# The fields of an SCC that prevails. It is named by its offset in one flat array, and 0 is none.
 _HASH: Final = 0
 _FIRST: Final = 1
 _SIZE: Final = 2
-_ENTRY: Final = 3
+_SCC: Final = 3
+_BLANK: Final = zeros(_SCC)
 
 
 @final
@@ -63,8 +63,9 @@ class TreeMerger:
         self._buckets: i64 = 1 << 10
         while self._buckets < 2 * expected_sccs:
             self._buckets *= 2
-        self._entries: i64 = 0
-        self._table: vec[u32] = zeros(self._buckets * _ENTRY)
+        self._table: vec[i64] = vec[i64]([0] * self._buckets)  # each bucket has part of a hash, and below it an SCC
+        self._sccs: vec[u32] = zeros(_SCC)
+        self._expected: i64 = 0  # units that share headers have long runs of the same SCCs, so the next is a good guess
 
     def merge(self, first: i64, size: i64, scc_hash: i64) -> i64:
         """Takes the newest `size` trees. Returns the first tree of the SCC that prevails: an older one, or this."""
@@ -84,43 +85,48 @@ class TreeMerger:
     def intern(self, first: i64, size: i64, scc_hash: i64) -> i64:
         """Like `merge`, for trees that GCC shares without counting them."""
         scc_hash &= U32_MASK
-        table = self._table
-        bucket = scc_hash & (self._buckets - 1)
-        while True:
-            entry = bucket * _ENTRY
-            older = i64(table[entry + _FIRST])
-            if older == NULL_TREE:
-                break
-            if i64(table[entry + _HASH]) == scc_hash and i64(table[entry + _SIZE]) == size:  # noqa: SIM102
-                if self._same_scc(older, first, size):
-                    if size == 1:
-                        self._adopt_die(older, first)
-                    self.trees.drop_from(first)
-                    return older
-            bucket = (bucket + 1) & (self._buckets - 1)
-        self._insert(scc_hash, first, size)
-        if self._entries * 2 > self._buckets:
-            self._grow()
-        return first
+        scc = self._expected
+        if not 0 < scc < len(self._sccs) or not self._matches(scc, first, size, scc_hash):
+            scc = self._look_up(first, size, scc_hash)
+            if not scc:
+                return first
+        self._expected = scc + _SCC
+        older = i64(self._sccs[scc + _FIRST])
+        if size == 1:
+            self._adopt_die(older, first)
+        self.trees.drop_from(first)
+        return older
 
-    def _insert(self, scc_hash: i64, first: i64, size: i64) -> None:
+    def _matches(self, scc: i64, first: i64, size: i64, scc_hash: i64) -> bool:
+        if i64(self._sccs[scc + _HASH]) != scc_hash or i64(self._sccs[scc + _SIZE]) != size:
+            return False
+        return self._same_scc(i64(self._sccs[scc + _FIRST]), first, size)
+
+    def _look_up(self, first: i64, size: i64, scc_hash: i64) -> i64:
+        """An SCC that is not there is added, and 0 returned."""
         table = self._table
         bucket = scc_hash & (self._buckets - 1)
-        while table[bucket * _ENTRY + _FIRST]:
+        while entry := table[bucket]:
+            if entry >> 32 == scc_hash >> 1 and self._matches(entry & U32_MASK, first, size, scc_hash):
+                return entry & U32_MASK
             bucket = (bucket + 1) & (self._buckets - 1)
-        table[bucket * _ENTRY + _HASH] = u32(scc_hash)
-        table[bucket * _ENTRY + _FIRST] = u32(first)
-        table[bucket * _ENTRY + _SIZE] = u32(size)
-        self._entries += 1
+        scc: i64 = len(self._sccs)
+        sccs = self._sccs = extend(self._sccs, _BLANK)
+        sccs[scc + _HASH], sccs[scc + _FIRST], sccs[scc + _SIZE] = u32(scc_hash), u32(first), u32(size)
+        table[bucket] = scc_hash >> 1 << 32 | scc
+        if 2 * scc > self._buckets * _SCC:
+            self._grow()
+        return 0
 
     def _grow(self) -> None:
-        old = self._table
         self._buckets *= 2
-        self._entries = 0
-        self._table = zeros(self._buckets * _ENTRY)
-        for entry in range(i64(0), len(old), _ENTRY):
-            if old[entry + _FIRST]:
-                self._insert(i64(old[entry + _HASH]), i64(old[entry + _FIRST]), i64(old[entry + _SIZE]))
+        table = self._table = vec[i64]([0] * self._buckets)
+        for scc in range(i64(_SCC), len(self._sccs), _SCC):
+            scc_hash = i64(self._sccs[scc + _HASH])
+            bucket = scc_hash & (self._buckets - 1)
+            while table[bucket]:
+                bucket = (bucket + 1) & (self._buckets - 1)
+            table[bucket] = scc_hash >> 1 << 32 | scc
 
     def _adopt_die(self, older: i64, newer: i64) -> None:
         """A decl first seen in a unit without -g takes the debug information of a later twin."""

@@ -44,7 +44,9 @@ from ldplugin.gcc.trees import (
     zeros,
 )
 
-_ON_STACK: Final = 1 << 31  # marks a number as a place on the stack of open trees, rather than a reference
+# These mark a tree's number as something else than a reference to it.
+_ON_STACK: Final = 1 << 31  # its place on the stack of open trees
+_REPLACED: Final = 1 << 30  # the tree that stands in for it
 
 # A frame of the walk.
 _NEXT: Final = 0  # in the pool: the next reference to follow
@@ -58,20 +60,22 @@ _UNSET: Final = -1
 
 @final
 class TreeWriter:
-    """Writes one file after another. `replacements` gives, for every tree, the one that stands in for it."""
+    """Writes one file after another. `replacements` gives the trees that others stand in for."""
 
     def __init__(self, trees: Trees, replacements: vec[u32]) -> None:
         self._trees: Final = trees
         self._pool = trees.pool
         self._starts: Final = trees.starts
         self._shapes: Final = trees.shapes
-        self._replacements: Final = replacements
         self._mode_bits: Final[i64] = trees.dialect.mode_bits
         self._has_discriminators: Final = trees.release.has_location_discriminators
 
         self._numbers: Final = zeros(trees.count)  # by tree: how this file refers to it, or 0 if it is not written
         for tree in range(trees.preloaded + 1):
             self._numbers[tree] = u32(tree)
+        for tree in range(len(replacements)):
+            if replacements[tree]:
+                self._numbers[tree] = u32(_REPLACED) | replacements[tree]
         self._written: Final = zeros(trees.count)
         self.count: i64 = 0
         self._open: Final = zeros(trees.count)
@@ -101,13 +105,17 @@ class TreeWriter:
 
     def slot_of(self, original: i64) -> i64:
         """Writes the tree if this file does not have it yet."""
-        tree = i64(self._replacements[original])
+        tree = self.stand_in(original)
         if not self._numbers[tree]:
             self._walk(tree)
         return i64(self._numbers[tree]) - 1
 
+    def stand_in(self, tree: i64) -> i64:
+        number = i64(self._numbers[tree])
+        return number - _REPLACED if number & _REPLACED else tree
+
     def _walk(self, root: i64) -> None:
-        pool, numbers, replacements = self._pool, self._numbers, self._replacements
+        pool, numbers = self._pool, self._numbers
         frames = self._frames
         top: i64 = -_FRAME
         opened: i64 = 0
@@ -128,8 +136,11 @@ class TreeWriter:
             at, end, low = i64(frames[top + _NEXT]), i64(frames[top + _END]), i64(frames[top + _LOW])
             tree = NULL_TREE
             while at < end and not tree:
-                target = i64(replacements[i64(pool[at])])
+                target = i64(pool[at])
                 number = i64(numbers[target])
+                if number & _REPLACED:
+                    target = number - _REPLACED
+                    number = i64(numbers[target])
                 at += 1
                 if not number:
                     tree = target
@@ -297,7 +308,8 @@ class TreeWriter:
                 out.uhwi(number - 1)
 
     def _number(self, at: i64) -> i64:
-        return i64(self._numbers[i64(self._replacements[i64(self._pool[at])])])
+        number = i64(self._numbers[i64(self._pool[at])])
+        return i64(self._numbers[number - _REPLACED]) if number & _REPLACED else number
 
     def _write_references(self, record: i64, first: i64, end: i64) -> None:
         out = self.out

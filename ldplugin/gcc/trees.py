@@ -8,7 +8,7 @@ duplicates a moment later. The first trees are those that GCC preloads into ever
 import struct
 from typing import Final, NamedTuple, final
 
-from librt.vecs import extend, vec
+from librt.vecs import append, extend, vec
 from mypy_extensions import i64, u8, u32
 
 from ldplugin.gcc.dialect import Dialect
@@ -109,7 +109,10 @@ class Trees:
 
         self.texts: Final[list[bytes]] = [b""]
         self._text_indices: Final[dict[bytes, int]] = {}
-        self._identifiers: Final[dict[bytes, int]] = {}
+        self._identifiers: Final[dict[bytes, int]] = {}  # each has a number, by which the next two are indexed
+        self._spellings: Final[list[bytes]] = []
+        self._identifier_trees: vec[u32] = vec[u32]()
+        self._expected_identifier: i64 = 0
         self.options: Final[list[OptionNode]] = []
         self._option_indices: Final[dict[object, int]] = {}
         self.files: Final[list[SourceFile]] = [SourceFile(b"", b"", False), SourceFile(b"<built-in>", b"", False)]
@@ -141,7 +144,8 @@ class Trees:
             elif entry.text:
                 self.set(tree, TEXT, self.intern_text(entry.text.encode()))
             if self.kind(tree) == IDENTIFIER:
-                self._identifiers[entry.text.encode()] = tree
+                self._identifiers[entry.text.encode()] = len(self._spellings)
+                self._add_identifier(tree, entry.text.encode())
             if entry.code_name == "error_mark" and not self.error_mark:
                 self.error_mark = tree
 
@@ -225,16 +229,23 @@ class Trees:
         return index
 
     def identifier(self, text: bytes, base: i64 = 0) -> i64:
-        """The one identifier of this spelling."""
-        tree: i64 = self._identifiers.get(text, NULL_TREE)
-        if not tree:
-            tree = self.count
-            self._identifiers[text] = tree
-            self.begin(self.release.identifier_code)
-            self.set(tree, BASE, base)
-            self.set(tree, TEXT, len(self.texts))
-            self.texts.append(text)
-        return tree
+        """The one identifier of this spelling. Units that share headers name them in the same order."""
+        number = self._expected_identifier
+        if number == len(self._spellings) or self._spellings[number] != text:
+            number = self._identifiers.setdefault(text, len(self._spellings))
+            if number == len(self._spellings):
+                self._add_identifier(self.count, text)
+                self.begin(self.release.identifier_code)
+                self.set(self.count - 1, BASE, base)
+                self.set(self.count - 1, TEXT, len(self.texts))
+                self.texts.append(text)
+                return self.count - 1
+        self._expected_identifier = number + 1
+        return i64(self._identifier_trees[number])
+
+    def _add_identifier(self, tree: i64, text: bytes) -> None:
+        self._spellings.append(text)
+        self._identifier_trees = append(self._identifier_trees, u32(tree))
 
     def set(self, tree: i64, field: i64, value: i64) -> None:
         self.pool[self.start(tree) + field] = u32(value)

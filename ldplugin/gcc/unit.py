@@ -24,6 +24,7 @@ from resolution.symbols import Resolution
 
 SECTION_PREFIX: Final = ".gnu.lto_"
 _OFFLOAD_PREFIX: Final = ".gnu.offload_lto_"
+_ALWAYS_READ: Final = ("lto", "symbol_nodes", "refs", "jmpfuncs", "inline", "icf", "pureconst", "ipa_modref")
 _ZSTD: Final = 1
 # Real sections stay far below this; a damaged or hostile one may claim anything.
 MAX_SECTION_SIZE: Final = 1 << 30
@@ -41,6 +42,8 @@ class Unit:
         # The section table: indices of ELF sections.
         self.summaries: Final[dict[str, int]] = {}  # by kind
         self.bodies: Final[dict[int, int]] = {}  # by the order of their symbol
+
+        self._at_hand: Final[dict[int, bytes]] = {}
 
         self.version = (0, 0)
         self.is_slim = True
@@ -65,7 +68,12 @@ class Unit:
         return f"<unit {self.id} of {self.name}>"
 
     def raw_section(self, index: i64) -> bytes:
-        return self.elf.section_data(index)
+        data = self._at_hand.pop(index, None)
+        return self.elf.section_data(index) if data is None else data
+
+    def read_ahead(self, indices: list[int]) -> None:
+        """To open the file takes longer than to read a small section. Each is kept until it is asked for."""
+        self._at_hand.update(zip(indices, self.elf.sections_data(indices), strict=True))
 
     def word(self, data: bytes, offset: i64) -> i64:
         return i64(read_u32_be(data, offset) if self.big_endian_host else read_u32_le(data, offset))
@@ -213,6 +221,7 @@ def units_of(elf: ElfFile) -> list[Unit]:
     for unit in units.values():
         unit.options = options
         unit.is_ltrans = "symtab" not in unit.summaries
+        unit.read_ahead([unit.summaries[kind] for kind in _ALWAYS_READ if kind in unit.summaries])
         _read_version(unit)
     return list(units.values())
 

@@ -127,9 +127,11 @@ def remove_unreachable(
             walk.mark(node, _BOUNDARY, None)
     walk.run()
 
-    changed = False
+    changed = vtables_changed = False
     for node in table.nodes:
         state = walk.state[node.uid]
+        if state == _UNSEEN or (state == _BOUNDARY and node.definition):
+            vtables_changed = vtables_changed or node.virtual or node.is_method
         if node.fate is not None:
             node.kept_by = None
         elif state == _UNSEEN:
@@ -145,7 +147,7 @@ def remove_unreachable(
         table.sweep()
         if inlined:
             table.connect_references()
-        if table.hierarchy is not None:
+        if table.hierarchy is not None and vtables_changed:
             table.hierarchy.forget_answers()
     changed = _clear_address_taken(table, options) or changed
     if changed and table.has_summaries:

@@ -94,7 +94,17 @@ class BodyComparer(Comparer):
             out.uhwi(types.access(self._access_types[at]) if types.knows(self._access_types[at]) else i64(0))
         return out.getvalue()
 
-    def contents(self, node: Node) -> Contents | None:
+    def contents(self, nodes: list[Node]) -> list[Contents | None]:
+        by_unit: dict[Unit, list[Node]] = {}
+        for node in nodes:
+            by_unit.setdefault(streamed(node).unit, []).append(node)
+        found: dict[Node, Contents | None] = {}
+        for unit, own in by_unit.items():
+            unit.read_ahead([unit.bodies[streamed(node).order] for node in own if streamed(node).has_body()])
+            found.update({node: self._contents(node) for node in own})
+        return [found[node] for node in nodes]
+
+    def _contents(self, node: Node) -> Contents | None:
         trees, origin = self._trees, streamed(node)
         first_own = trees.count
         try:

@@ -146,8 +146,8 @@ class TypeKeys:
             return int(main)
         if name in _FUNCTION_TYPES:
             return self._describe_function(main)
-        if trees.kind(main) != shapes.RECORD and name not in _SEQUENCES:
-            return int(main)
+        if (trees.kind(main) != shapes.RECORD and name not in _SEQUENCES) or self._odr_name(main):
+            return int(main)  # equal definitions of a class have been merged
         flags = int(trees.get(main, FLAGS) & ~self._ignored_flags), int(trees.get(main, BASE) & _STORAGE)
         layout = (name, flags, int(trees.get(main, MODE)), int(trees.get(main, ALIGN)), self._constant(main, TYPE_SIZE))
         if name in _SEQUENCES:
@@ -156,7 +156,7 @@ class TypeKeys:
             return (layout, bounds, int(self.value(trees.reference(main, TREE_TYPE))))
         fields = [field for field in self._scalars.fields(main) if self._constant(field, shapes.DECL_SIZE) != 0]
         parts = [(int(self.field(field)), int(self.value(trees.reference(field, TREE_TYPE)))) for field in fields]
-        return (layout, int(self._odr_name(main)), tuple(parts))
+        return (layout, tuple(parts))
 
     def _describe_function(self, main: i64) -> object:
         trees = self._trees

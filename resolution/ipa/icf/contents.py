@@ -36,6 +36,6 @@ class Comparer:
         """What must be equal, as far as it is known without the body."""
         raise NotImplementedError
 
-    def contents(self, node: "Node") -> Contents | None:
-        """None if it is not to be folded."""
+    def contents(self, nodes: "list[Node]") -> list[Contents | None]:
+        """None for one that is not to be folded."""
         raise NotImplementedError

@@ -22,11 +22,10 @@ from resolution.ipa.reachability import is_local
 def fold_identical(table: SymbolTable, comparer: Comparer, options: WpaOptions) -> bool:
     """Returns whether it folded any."""
     groups = refine(_by_outline(comparer, options), options)
-    for group in groups:
-        for member in group:
-            # What cannot be compared differs from all else.
-            contents = member.contents = comparer.contents(member.node) or _unique(member.node)
-            contents.spelling += _argument_ranges(member.node)
+    members = [member for group in groups for member in group]
+    for member, contents in zip(members, comparer.contents([member.node for member in members]), strict=True):
+        member.contents = contents or _unique(member.node)
+        member.contents.spelling += _argument_ranges(member.node)
     folded = False
     ordered = [sorted(group, key=_rank) for group in refine(groups, options)]
     for group in sorted(ordered, key=_first_rank):
@@ -88,6 +87,7 @@ def _uses(node: Node) -> Contents:
 
 
 def _unique(node: Node) -> Contents:
+    """What cannot be compared differs from all else."""
     contents = Contents()
     contents.spelling = f"\xff{node.uid}".encode()
     return contents
