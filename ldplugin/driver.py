@@ -38,11 +38,7 @@ def run_passes(link: Link, request: Request) -> None:
         partition(link, request.partition, request.params)
     if request.plan:
         from ldplugin.checks import run_checks
-        from ldplugin.report.json_report import fidelity_of
 
-        fidelity = fidelity_of(link)
-        if fidelity is not None:
-            link.remarks.append(fidelity.statement)
         with link.timings.of("check"):
             run_checks(link, request.disabled)
 

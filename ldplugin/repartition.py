@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from ldplugin import driver
 from ldplugin.errors import UsageError
-from ldplugin.report.json_report import fidelity_of
 from ldplugin.result import Link, Timings
 from resolution.partition.parameters import PARAMETER_NAMES, Parameters
 
@@ -51,7 +50,7 @@ def repartition(link: Link, choice: "str | PartitionFunction | None", params: Ma
     if link.graph is None or link.partitioning is None:
         raise UsageError("the link has no callgraph to partition: it has errors, or no input holds LTO bytecode")
     other = copy(link)
-    other.timings, other.diagnostics, other.remarks = Timings(), list(link.before_plan), list(link.remarks)
+    other.timings, other.diagnostics = Timings(), list(link.before_plan)
     other.real_ltrans = None
     other.choice = choice or link.choice or link.partitioning.algorithm
     current = link.partitioning.parameters._asdict()
@@ -59,12 +58,8 @@ def repartition(link: Link, choice: "str | PartitionFunction | None", params: Ma
     with collector_paused():
         driver.partition(other, partitioner_for(other, other.choice), {**values, **params})
     if link.program is not None and link.plan is not None:
-        link.program.record_renamings(
-            link.plan.promotion.renamed
-        )  # the program is shared, and `link` may yet be written
-    before, after = fidelity_of(link), fidelity_of(other)
-    if before is not None and after is not None:
-        other.remarks = [after.statement if remark == before.statement else remark for remark in link.remarks]
+        # The program is shared, and `link` may yet be written.
+        link.program.record_renamings(link.plan.promotion.renamed)
     return other
 
 

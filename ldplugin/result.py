@@ -47,7 +47,7 @@ class Link:
         self.partitioning: Partitioning | None = None
         self.plan: Plan | None = None
         self.bitcode: object = None  # what was read, if the inputs are LLVM's
-        self.remarks: list[str] = []  # for the summary: what to know about how far this plan can be trusted
+        self.remarks: list[str] = []  # what the reader of the inputs has to say about any plan for them
         self.real_ltrans: list[bytes] | None = None  # GCC's own files, if the plan is that of its WPA
 
     @property

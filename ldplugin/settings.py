@@ -6,12 +6,12 @@ from typing import Final, NamedTuple
 
 from ldplugin.errors import UsageError
 from ldplugin.inputs.command import LinkCommand
+from ldplugin.inputs.driver_command import PARAM_OPTION
 from resolution.ipa.options import WpaOptions
 from resolution.partition.parameters import ALGORITHMS, PARAMETER_NAMES, Parameters, default_parameters
 from resolution.symbols import OutputKind
 
 _PARTITION_OPTION: Final = "-flto-partition="
-_PARAM_OPTION: Final = "--param="  # the driver has already joined `--param NAME=VALUE`
 _MAX_PARAMETER: Final = 2**31 - 1
 
 
@@ -32,7 +32,7 @@ def _flag(options: list[str], name: str, default: bool = False) -> bool:
 
 
 def _parameter(options: list[str], name: str, default: int) -> int:
-    given = [option.removeprefix(_PARAM_OPTION) for option in options if option.startswith(f"{_PARAM_OPTION}{name}=")]
+    given = [option.removeprefix(PARAM_OPTION) for option in options if option.startswith(f"{PARAM_OPTION}{name}=")]
     return min(parse_parameter(given[-1])[1], _MAX_PARAMETER) if given else default
 
 
@@ -101,8 +101,8 @@ def partitioning(
     for option in _link_options(command):
         if option.startswith(_PARTITION_OPTION):
             from_command = option.removeprefix(_PARTITION_OPTION)
-        elif option.startswith(_PARAM_OPTION) and option.split("=")[1] in PARAMETER_NAMES:
-            name, value = parse_parameter(option.removeprefix(_PARAM_OPTION))
+        elif option.startswith(PARAM_OPTION) and option.split("=")[1] in PARAMETER_NAMES:
+            name, value = parse_parameter(option.removeprefix(PARAM_OPTION))
             values[name] = value
     algorithm = algorithm or ("none" if _writes_ir(command) else from_command)
     values.update(params)

@@ -1,9 +1,16 @@
 """What is wrong with a link, as data."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import Final, NamedTuple
 
 UNDEFINED: Final = "undefined-symbol"  # the code that later passes withdraw or explain
+
+
+def some(names: Sequence[str], most: int) -> str:
+    """For a message: the first few, and how many more there are."""
+    more = len(names) - most
+    return ", ".join(names[:most]) + (f" and {more:,} more" if more > 0 else "")
 
 
 class Severity(StrEnum):

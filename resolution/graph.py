@@ -12,4 +12,8 @@ class Graph(NamedTuple):
     options: WpaOptions
 
     def file_of(self, node: Node) -> str:
-        return self.unit_names[node.unit] if node.unit >= 0 else "<made by LTO>"
+        return file_of(self.unit_names, node)
+
+
+def file_of(unit_names: list[str], node: Node) -> str:
+    return unit_names[node.unit] if node.unit >= 0 else "<made by LTO>"

@@ -1,6 +1,7 @@
 """The vocabulary that linker and plugin share."""
 
 from enum import IntEnum
+from typing import Final
 
 
 class Resolution(IntEnum):
@@ -53,3 +54,11 @@ class SymbolType(IntEnum):
     FUNCTION = 1
     VARIABLE = 2
     BSS_VARIABLE = 3
+
+
+# By the numbers that plugins and their symbol tables use.
+SYMBOL_KINDS: Final = list(SymbolKind)
+VISIBILITIES: Final = list(Visibility)
+SYMBOL_TYPES: Final = [SymbolType.UNKNOWN, SymbolType.FUNCTION, SymbolType.VARIABLE]
+
+SLIM_MARKER: Final = "__gnu_lto_slim"  # the one ordinary symbol of an object that holds only GCC's bytecode

@@ -13,8 +13,8 @@ from ldplugin.inputs.archive import ArchiveFile, is_archive
 from ldplugin.inputs.elf import ELF_MAGIC, ElfFile
 from ldplugin.inputs.files import MAX_NESTING, Contents
 from ldplugin.inputs.reader import holds_llvm_ir
-from ldplugin.report.text import some
 from resolution.callgraph import Node
+from resolution.diagnostics import some
 from resolution.families import Families, Family
 from resolution.walkers.code import Body, Location, Operand
 

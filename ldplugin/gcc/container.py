@@ -3,12 +3,11 @@
 import struct
 from typing import Final, final
 
-from ldplugin.inputs.elf import ET_REL, ElfFile
+from ldplugin.inputs.elf import ET_REL, SHF_EXCLUDE, ElfFile
 from ldplugin.inputs.files import encode_name
 
 _SHT_PROGBITS: Final = 1
 _SHT_STRTAB: Final = 3
-_SHF_EXCLUDE: Final = 0x80000000
 _SHN_LORESERVE: Final = 0xFF00
 _NAMES_INDEX: Final = 1
 
@@ -33,7 +32,7 @@ class Container:
         for chunk in chunks:
             self._size += len(chunk)
         self._chunks.extend(chunks)
-        self._sections.append(self._entry(self._names_size, _SHT_PROGBITS, _SHF_EXCLUDE, start, self._size - start))
+        self._sections.append(self._entry(self._names_size, _SHT_PROGBITS, SHF_EXCLUDE, start, self._size - start))
         self._names.append(encode_name(name))
         self._names_size += len(self._names[-1]) + 1
 

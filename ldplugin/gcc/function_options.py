@@ -13,6 +13,7 @@ from ldplugin.gcc.release import Release
 from ldplugin.gcc.stream import InputStream
 from ldplugin.gcc.trees import NULL_TREE, OPTIONS, Trees
 from ldplugin.gcc.unit import Unit
+from ldplugin.inputs.driver_command import PARAM_OPTION
 from ldplugin.inputs.elf import X86_MACHINES
 from resolution.ipa.inline import function_options as model
 from resolution.ipa.inline.function_options import FunctionOptions, Limits, TargetOptions
@@ -22,7 +23,6 @@ _STRETCHES: Final = 4
 _LEVEL: Final = 0
 _FOR_SIZE: Final = 1
 _DEBUG: Final = 2
-_PARAM_OPTION: Final = "--param="
 _MAX_LIMIT: Final = 2**31 - 1
 
 _SEMANTICS: Final = {
@@ -95,7 +95,7 @@ class OptionReader:
             self._unit, self._of_unit = unit, {NULL_TREE: model.NO_OPTIONS}
         options = self._of_unit.get(tree)
         if options is None:
-            params = tuple([option for option in unit.options if option.startswith(_PARAM_OPTION)])
+            params = tuple([option for option in unit.options if option.startswith(PARAM_OPTION)])
             key = (int(self._trees.get(tree, OPTIONS)), params)
             if key not in self._options:
                 self._options[key] = self._read(*key)
@@ -148,7 +148,7 @@ class OptionReader:
 def _limits(level: int, params: tuple[str, ...]) -> Limits:
     values = {**model.DEFAULT_LIMITS, **(model.O3_LIMITS if level >= 3 else {})}
     for option in params:
-        name, _, value = option.removeprefix(_PARAM_OPTION).partition("=")
+        name, _, value = option.removeprefix(PARAM_OPTION).partition("=")
         if name in values and value.isascii() and value.isdecimal() and len(value) <= len(str(_MAX_LIMIT)):
             values[name] = min(int(value), _MAX_LIMIT)
     return Limits(values)

@@ -20,6 +20,7 @@ from ldplugin.gcc.trees import TEXT
 from ldplugin.gcc.unit import Reading, SectionReader, Unit, split_section, split_simple, units_of
 from ldplugin.inputs.files import decode_name
 from resolution.callgraph import INITIALIZER_IN_BODY, Node, SymbolTable
+from resolution.diagnostics import some
 
 _FILES_NAMED_PER_VERSION: Final = 20
 
@@ -165,6 +166,4 @@ def _common_major(units: list[Unit]) -> int:
 
 
 def _some(names: list[str]) -> str:
-    names = list(dict.fromkeys(names))
-    more = len(names) - _FILES_NAMED_PER_VERSION
-    return ", ".join(names[:_FILES_NAMED_PER_VERSION]) + (f" and {more} more" if more > 0 else "")
+    return some(list(dict.fromkeys(names)), _FILES_NAMED_PER_VERSION)

@@ -17,12 +17,9 @@ from ldplugin.errors import CorruptInputError
 from ldplugin.inputs.elf import ElfFile
 from ldplugin.inputs.files import decode_name, encode_name
 from resolution.resolver.inputs import FileKind, InputFile, InputSymbol
-from resolution.symbols import Resolution, SymbolKind, SymbolType, Visibility
+from resolution.symbols import SYMBOL_KINDS, SYMBOL_TYPES, VISIBILITIES, Resolution, SymbolKind, SymbolType
 
 _PREFIX: Final = ".gnu.lto_."
-_KINDS: Final = list(SymbolKind)
-_VISIBILITIES: Final = list(Visibility)
-_TYPES: Final = [SymbolType.UNKNOWN, SymbolType.FUNCTION, SymbolType.VARIABLE]
 _RESOLUTION_NAMES: Final = {resolution: resolution.name for resolution in Resolution}
 # An entry is its name, its comdat key, then these fields.
 _KIND: Final = 0
@@ -117,12 +114,12 @@ def _read_table(file: IrFile, section: str, data: bytes, big_endian: bool) -> No
         if not comdat or not fields or fields + _FIELDS_SIZE > len(data):
             raise CorruptInputError(file.name, "the LTO symbol table is cut short", section, position)
         kind, visibility = data[fields + _KIND], data[fields + _VISIBILITY]
-        if kind >= len(_KINDS) or visibility >= len(_VISIBILITIES):
+        if kind >= len(SYMBOL_KINDS) or visibility >= len(VISIBILITIES):
             raise CorruptInputError(file.name, "an LTO symbol has an unknown kind or visibility", section, position)
         raw_name, raw_key = data[position : comdat - 1], data[comdat : fields - 1]
         name = decode_name(raw_name)
         key = name if raw_key == raw_name else decode_name(raw_key)
-        symbol = file.input.add(name, _KINDS[kind], _VISIBILITIES[visibility], SymbolType.UNKNOWN, 0, key)
+        symbol = file.input.add(name, SYMBOL_KINDS[kind], VISIBILITIES[visibility], SymbolType.UNKNOWN, 0, key)
         if symbol.kind is SymbolKind.COMMON:
             symbol.size = int.from_bytes(data[fields + _SIZE : fields + _SLOT], "big" if big_endian else "little")
         slot = read_u32_be(data, fields + _SLOT) if big_endian else read_u32_le(data, fields + _SLOT)
@@ -135,8 +132,8 @@ def _read_types(entries: list[Entry], data: bytes) -> None:
     if data.startswith(_EXTENSION_VERSION):
         for position in range(min(len(entries), len(data) // 2)):
             type = data[1 + 2 * position]
-            if type < len(_TYPES):
-                entries[position].symbol.type = _TYPES[type]
+            if type < len(SYMBOL_TYPES):
+                entries[position].symbol.type = SYMBOL_TYPES[type]
 
 
 def _strength(entry: Entry) -> int:

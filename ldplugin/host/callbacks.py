@@ -13,11 +13,8 @@ from ldplugin.host.trace import Event
 from ldplugin.inputs.elf import ElfFile
 from resolution.diagnostics import Diagnostic, Severity
 from resolution.resolver.inputs import FileKind, InputFile
-from resolution.symbols import Resolution, SymbolKind, SymbolType, Visibility
+from resolution.symbols import SYMBOL_KINDS, SYMBOL_TYPES, VISIBILITIES, Resolution
 
-_KINDS: Final = list(SymbolKind)
-_VISIBILITIES: Final = list(Visibility)
-_TYPES: Final = [SymbolType.UNKNOWN, SymbolType.FUNCTION, SymbolType.VARIABLE]
 _SEVERITIES: Final = {Level.INFO: Severity.NOTE, Level.WARNING: Severity.WARNING, Level.ERROR: Severity.ERROR}
 _REGISTRATIONS: Final = {
     Tag.REGISTER_CLAIM_FILE_HOOK: "claim_file",
@@ -193,15 +190,17 @@ class Callbacks:
         for number, (name, kind, visibility, type, section_kind, _, _, _) in enumerate(symbols):
             if not name or not isinstance(name, str):
                 raise _ViolationError(f"symbol {number} has no name")
-            _check_range(name, "kind", kind, len(_KINDS))
-            _check_range(name, "visibility", visibility, len(_VISIBILITIES))
+            _check_range(name, "kind", kind, len(SYMBOL_KINDS))
+            _check_range(name, "visibility", visibility, len(VISIBILITIES))
             if typed:
-                _check_range(name, "type", type, len(_TYPES))
+                _check_range(name, "type", type, len(SYMBOL_TYPES))
                 _check_range(name, "section kind", section_kind, 2)
         offer.symbols = symbols
         for name, kind, visibility, type, _, size, key, version in symbols:
             name = f"{name}@{version}" if version else name
-            offer.input.add(name, _KINDS[kind], _VISIBILITIES[visibility], _TYPES[type if typed else 0], size, key)
+            offer.input.add(
+                name, SYMBOL_KINDS[kind], VISIBILITIES[visibility], SYMBOL_TYPES[type if typed else 0], size, key
+            )
 
     def _get_symbols(self, tag: Tag, event: Event, offer: Offer, count: int | None) -> bytes | None:
         """`count` is None for all."""

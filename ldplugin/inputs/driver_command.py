@@ -10,6 +10,7 @@ from ldplugin.inputs.words import split_words
 
 _COMPILERS: Final = ("cc1", "cc1plus", "cc1obj", "cc1objplus", "f951", "gnat1", "d21", "go1", "as")
 _SOURCE_SUFFIXES: Final = ".c .i .cc .cp .cpp .cxx .c++ .ii .m .mm .s .sx .f .for .f77 .f90 .f95 .f03 .f08 .adb .d .go"
+PARAM_OPTION: Final = "--param="  # in the options that the driver passes on, it has joined `--param NAME=VALUE`
 
 
 class DriverCommand(NamedTuple):

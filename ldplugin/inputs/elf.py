@@ -16,6 +16,7 @@ ELF_MAGIC: Final = b"\x7fELF"
 ET_REL: Final = 1
 ET_DYN: Final = 3
 SHT_NOBITS: Final = 8
+SHF_EXCLUDE: Final = 0x80000000
 SHN_XINDEX: Final = 0xFFFF
 X86_MACHINES: Final = (3, 62)  # EM_386, EM_X86_64
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final, final
 
 from ldplugin.errors import CorruptInputError
-from ldplugin.inputs.elf import ElfFile
+from ldplugin.inputs.elf import SHF_EXCLUDE, ElfFile
 from ldplugin.inputs.elf_symbols import SHT_GROUP, SHT_SYMTAB, SymbolRows, comdat_groups
 from resolution.resolver.inputs import Section
 
@@ -17,7 +17,6 @@ _RETAINED_NAMES: Final = (".init", ".fini", ".ctors", ".dtors", ".jcr")
 _SHF_ALLOC: Final = 0x2
 _SHF_LINK_ORDER: Final = 0x80
 _SHF_GNU_RETAIN: Final = 0x200000
-_SHF_EXCLUDE: Final = 0x80000000
 _EM_MIPS: Final = 8
 _UNWIND_TABLE: Final = ".eh_frame"
 IN_UNWIND_TABLE: Final = -1
@@ -84,7 +83,7 @@ def relocations_by_section(elf: ElfFile, rows: SymbolRows) -> dict[int, list[Rel
     for index in range(1, elf.section_count):
         if elf.section_type(index) in (_SHT_REL, _SHT_RELA):
             source = elf.section_info(index)
-            is_loaded = elf.section_flags(source) & (_SHF_ALLOC | _SHF_EXCLUDE) == _SHF_ALLOC
+            is_loaded = elf.section_flags(source) & (_SHF_ALLOC | SHF_EXCLUDE) == _SHF_ALLOC
             if not is_loaded and elf.section_type(source) != SHT_NOTE:
                 continue
             if elf.section_name(source) == _UNWIND_TABLE:

@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from typing import Final, NamedTuple, final
+from typing import Final, final
 
-from ldplugin.errors import InputError, UnsupportedInputError, UsageError
+from ldplugin.errors import InputError, UnsupportedInputError
 from ldplugin.inputs.archive import is_archive
 from ldplugin.inputs.command import LinkCommand
 from ldplugin.inputs.elf import ELF_MAGIC
 from ldplugin.inputs.files import MAX_INCLUDES, MAX_NESTING, decode_text
 from ldplugin.inputs.options import INPUT
 from ldplugin.inputs.reader import Reader
-from ldplugin.inputs.script import Script, ScriptGroup, ScriptInput, parse_defsym, parse_script
+from ldplugin.inputs.script import Script, ScriptGroup, ScriptInput, parse_script
 from ldplugin.inputs.script_lexer import Lexer
 from ldplugin.inputs.search_path import SearchPath
 from ldplugin.inputs.settings import link_options
-from resolution.resolver.inputs import Archive, Deferred, FileKind, Group, InputFile, Item, Library, Request
+from ldplugin.inputs.walk import State, check_options, is_excluded, walk_line
+from resolution.resolver.inputs import Deferred, FileKind, Group, InputFile, Item, Library, Request
 from resolution.symbols import OutputKind
 
 _SOURCE_SUFFIXES: Final = (".c", ".cc", ".cpp", ".cxx", ".C", ".s", ".S", ".f", ".f90")
@@ -25,43 +26,21 @@ _LISTING_COMMANDS: Final = frozenset(("INPUT", "GROUP", "OUTPUT_FORMAT"))
 _MOLD_COMMANDS: Final = ("INPUT", "GROUP", "OUTPUT_FORMAT", "VERSION")
 
 
-class State(NamedTuple):
-    """The options that apply to the inputs after them, and that `--push-state` saves."""
-
-    static: bool = False
-    as_needed: bool = False
-    whole_archive: bool = False
-    copy_needed: bool = False
-    binary: bool = False
-
-    def after(self, option: str, value: str) -> State:
-        if option in ("Bstatic", "Bdynamic", "a"):
-            return self._replace(static=option == "Bstatic" or value == "archive")
-        if option in ("as-needed", "no-as-needed"):
-            return self._replace(as_needed=option == "as-needed")
-        if option in ("whole-archive", "no-whole-archive"):
-            return self._replace(whole_archive=option == "whole-archive")
-        if option in ("copy-dt-needed-entries", "no-copy-dt-needed-entries"):
-            return self._replace(copy_needed=option == "copy-dt-needed-entries")
-        return self._replace(binary=value == "binary") if option == "format" else self
-
-
 @final
 class Line:
     """The `items` and `options` of a command, ready for the resolver."""
 
     def __init__(self, command: LinkCommand, linker: str, reader: Reader) -> None:
+        check_options(command, linker)
         self._command = command
         self._linker = linker
         self._reader = reader
         self._path = SearchPath("".join(self._values("sysroot")[-1:]))
         for folder in self._values("library-path"):
             self._path.add(folder)
-        self._excluded = [name for value in self._values("exclude-libs") for name in value.replace(":", ",").split(",")]
         self._named = set(self._values(INPUT))
         self._open_scripts: list[str] = []
         self._input_scripts = 0
-        self._last_state = State()
         self._copying: list[InputFile] = []
         self.options = link_options(command, linker, self._open_script)
         self.items: list[Item] = []
@@ -80,53 +59,25 @@ class Line:
         self.options.default_script = all(script.inserts for script in scripts)
         if not command.has("nostdlib") and (self.options.default_script or linker != "bfd"):
             self._path.use_built_in_folders(linker)
-        self._walk(scripts)
+        self._scripts = scripts  # those whose places on the line are yet to come
+        self._last_state = walk_line(command, self.options, self.items, self._bring)
+        for script in self._scripts:
+            self.items += self._script_items(script, self._last_state)
         self._add_needed_libraries()
 
     def _values(self, option: str) -> list[str]:
         return [value for name, value in self._command.options if name == option]
 
-    def _walk(self, scripts: list[Script]) -> None:
-        state = State()
-        saved: list[State] = []
-        levels = [self.items]  # the line, then each open group or --start-lib
-        for position, (name, value) in enumerate(self._command.options):
-            self._only_files = name != "script"
-            if name == INPUT:
-                levels[-1] += self._record(position, self._open(self._path.rooted(value), value, state))
-            elif name == "library":
-                if len(levels) == 1 and self.options.first_search is None:
-                    self.options.first_search = len(self.items)
-                levels[-1] += self._record(position, self._library(value, state, ""))
-            elif name == "script":
-                levels[-1] += self._record(position, self._script_items(scripts.pop(0), state))
-            elif name == "defsym":
-                levels[-1].append(parse_defsym(value))
-            elif name == "just-symbols" and os.path.isfile(value):  # -R with a folder is -rpath
-                levels[-1].append(self._reader.symbols_only(value))
-            elif name == "push-state":
-                saved.append(state)
-            elif name == "pop-state":
-                if not saved:
-                    raise UsageError("--pop-state without --push-state")
-                state = saved.pop()
-            elif name in ("start-group", "start-lib"):
-                levels.append([])
-            elif name in ("end-group", "end-lib"):
-                if len(levels) == 1:
-                    raise UsageError(f"--{name} without --{name.replace('end', 'start')}")
-                inner = levels.pop()
-                levels[-1] += [Group(inner)] if name == "end-group" else _start_lib(inner, state)
-            else:
-                state = state.after(name, value)
-        self._last_state = state
-        while len(levels) > 1:
-            inner = levels.pop()
-            levels[-1].append(Group(inner))
-        for script in scripts:
-            self.items += self._script_items(script, state)
-
-    def _record(self, position: int, items: list[Item]) -> list[Item]:
+    def _bring(self, position: int, name: str, value: str, state: State) -> list[Item]:
+        if name == "just-symbols":  # -R with a folder is -rpath
+            return [self._reader.symbols_only(value)] if os.path.isfile(value) else []
+        self._only_files = name != "script"
+        if name == INPUT:
+            items = self._open(self._path.rooted(value), value, state)
+        elif name == "library":
+            items = self._library(value, state, "")
+        else:
+            items = self._script_items(self._scripts.pop(0), state)
         self.named_by[position] = items
         if not self._only_files:
             self.scripted.add(position)
@@ -146,8 +97,7 @@ class Line:
         if is_archive(self._reader.contents(path)):
             archive = self._reader.archive(path)
             archive.whole = state.whole_archive
-            name = os.path.basename(path)
-            archive.excluded = any(entry in ("ALL", name, name.removesuffix(".a")) for entry in self._excluded)
+            archive.excluded = is_excluded(self._command, os.path.basename(path))
             return [archive]
         file = self._reader.file(path, default_soname)
         if file is None:
@@ -275,17 +225,3 @@ class Line:
         beside_script = bool(self._open_scripts) and self._linker != "mold"
         candidates = self._path.script_inputs(entry.name, script.path, beside_script)
         return self._first_usable(candidates, entry.name, state, entry.place)
-
-
-def _start_lib(items: list[Item], state: State) -> list[Item]:
-    """The objects between `--start-lib` and `--end-lib` act as the members of one archive."""
-    objects = [item for item in items if isinstance(item, (InputFile, Deferred))]
-
-    def read(number: int, known_used: bool) -> InputFile:
-        member = objects[number]
-        return member.file() if isinstance(member, Deferred) else member
-
-    archive = Archive("--start-lib", [member.name for member in objects], read, None)
-    archive.start_lib = True
-    archive.whole = state.whole_archive
-    return [archive, *(item for item in items if not isinstance(item, (InputFile, Deferred)))]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Final, final
+from typing import TYPE_CHECKING, final
 
 from ldplugin.errors import UsageError
 from ldplugin.gcc.symtab import IrFile, read_ir_file
@@ -15,14 +15,13 @@ from resolution.diagnostics import Diagnostic, Severity
 from resolution.resolver.inputs import Archive, FileKind, InputFile
 from resolution.resolver.link import Resolver, flatten
 from resolution.resolver.problems import Problems
+from resolution.symbols import SLIM_MARKER
 
 if TYPE_CHECKING:
     from ldplugin.llvm.files import BitcodeFile
     from ldplugin.ordinary.front_end import Preview
 
 __all__ = ["IrFile", "ResolvedLink", "open_line", "read_line", "resolve_inputs"]
-
-_SLIM_MARKER: Final = "__gnu_lto_slim"
 
 
 @final
@@ -91,9 +90,6 @@ class _Plugins:
 
 
 def open_line(command: LinkCommand, linker: str, reader: Reader) -> Line:
-    rejected = command.rejected_option(linker)
-    if rejected is not None:
-        raise UsageError(f"ld.{linker} has no option {rejected}; choose a linker that does with --linker")
     line = Line(command, linker, reader)
     if not line.items:
         raise UsageError("no input files")
@@ -135,7 +131,7 @@ def resolve_inputs(command: LinkCommand, linker: str | None = None) -> ResolvedL
 
 
 def _unclaimed_ir(resolver: Resolver) -> list[Diagnostic]:
-    marker = resolver.symbols.get(_SLIM_MARKER)
+    marker = resolver.symbols.get(SLIM_MARKER)
     files = tuple(mention.file.name for mention in marker.mentions) if marker else ()
     if not files:
         return []

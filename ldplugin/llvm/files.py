@@ -14,8 +14,7 @@ from ldplugin.llvm.bitcode import BitcodeUnit
 from ldplugin.llvm.bitstream import END, PADDING, SUBBLOCK, Block, Cursor, Decoding
 from ldplugin.llvm.symtab import Entry, SymbolTable, derive_symbols
 from ldplugin.llvm.unit import Unit
-from ldplugin.report.text import some
-from resolution.diagnostics import Diagnostic, Severity
+from resolution.diagnostics import Diagnostic, Severity, some
 from resolution.resolver.inputs import FileKind, InputFile
 from resolution.symbols import Resolution
 

@@ -9,9 +9,10 @@ from ldplugin.inputs.load import ResolvedLink
 from ldplugin.llvm.bitstream import Decoding
 from ldplugin.llvm.graph import GraphBuilder
 from ldplugin.llvm.resolutions import llvm_resolutions
-from ldplugin.report.text import plural, some
+from ldplugin.report.text import plural
 from ldplugin.result import Link
 from resolution.callgraph import Node
+from resolution.diagnostics import some
 from resolution.graph import Graph
 from resolution.ipa.options import WpaOptions
 from resolution.ipa.reachability import remove_unreachable

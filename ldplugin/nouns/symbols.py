@@ -9,9 +9,10 @@ from typing import Literal
 
 from ldplugin.demangle import demangle
 from ldplugin.errors import UsageError
-from ldplugin.report.text import plural, some
+from ldplugin.report.text import plural
 from ldplugin.result import Link
 from resolution.callgraph import Node
+from resolution.diagnostics import some
 from resolution.resolver import records
 from resolution.resolver.inputs import FileKind, InputFile, InputSymbol
 from resolution.symbols import Resolution, SymbolType

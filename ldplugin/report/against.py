@@ -8,10 +8,11 @@ from typing import Final, NamedTuple
 from ldplugin.demangle import demangle
 from ldplugin.errors import UnsupportedInputError
 from ldplugin.inputs.files import decode_name, read_file
-from ldplugin.report.text import plural, some, table
+from ldplugin.report.text import plural, table
 from ldplugin.report.why import Entry, Explainer
 from ldplugin.result import Link
 from resolution.callgraph import Node
+from resolution.diagnostics import some
 from resolution.resolver.records import Exposure
 
 _OBJECTS_LISTED: Final = 40

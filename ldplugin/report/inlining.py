@@ -1,13 +1,14 @@
-"""What the inliner did with a function, and how far a plan can be taken for GCC's."""
+"""What the inliner did with a function."""
 
 from collections import Counter
 from collections.abc import Callable
 from functools import lru_cache
 
 from ldplugin.demangle import demangle
-from ldplugin.report.text import plural, some
+from ldplugin.report.text import plural
 from ldplugin.result import Link
 from resolution.callgraph import Node, SymbolTable
+from resolution.diagnostics import some
 from resolution.ipa.inline.verdicts import NOT_CONSIDERED, VERDICTS
 
 _CALLERS_NAMED = 4
@@ -45,10 +46,3 @@ def explain_inlining(link: Link, node: Node, spell: Callable[[str], str] = deman
             where = f"{plural(len(callers), 'call')}, in {_callers(callers, spell)}"
             lines.append(f"not inlined at {where}: {VERDICTS[verdict].text}")
     return lines
-
-
-def fidelity(table: SymbolTable) -> str:
-    """For a plan that our own passes made from GCC's objects. `table.departures` has the same as a list."""
-    if not table.departures:
-        return "this plan is GCC's: its objects ask for no pass that ltolink does not model"
-    return f"this plan may differ from GCC's, which --wpa=gcc gives. Not modelled: {'; '.join(table.departures)}"

@@ -9,6 +9,7 @@ from importlib.resources import files
 from typing import Final
 
 from ldplugin.demangle import demangle
+from ldplugin.report.fidelity import remarks_of
 from ldplugin.report.text import printable
 from ldplugin.report.why import Explainer
 from ldplugin.result import Link
@@ -51,7 +52,7 @@ def page_data(link: Link) -> tuple[dict[str, object], list[str]]:
     index: dict[str, object] = {
         "output": printable(link.command.output),
         "unit": explainer.size_unit,
-        "remarks": link.remarks,
+        "remarks": remarks_of(link),
         "diagnostics": [
             (found.severity, found.code, printable(found.message), [names.number(name) for name in found.symbols])
             for found in link.diagnostics

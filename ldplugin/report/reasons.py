@@ -8,7 +8,7 @@ from ldplugin.demangle import demangle
 from ldplugin.errors import LtolinkError
 from ldplugin.inputs.command import LINKERS, LinkCommand
 from ldplugin.inputs.load import resolve_inputs
-from ldplugin.report.text import some
+from resolution.diagnostics import some
 from resolution.resolver.inputs import InputSymbol
 from resolution.resolver.link import Resolver
 from resolution.resolver.members import Obstacle, Omission, omissions

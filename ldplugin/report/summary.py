@@ -3,8 +3,10 @@
 from typing import TYPE_CHECKING, Final
 
 from ldplugin.report.counts import counts_of, resolution_counts
-from ldplugin.report.text import plural, some, table
+from ldplugin.report.fidelity import remarks_of
+from ldplugin.report.text import plural, table
 from ldplugin.result import Link
+from resolution.diagnostics import some
 from resolution.symbols import Resolution
 
 if TYPE_CHECKING:
@@ -60,7 +62,7 @@ def summarize(link: Link, written: list[str]) -> str:
     lines = table(rows, "<<", "")
     if link.plan is not None:
         lines += ["", *_partition_table(link, link.plan.partitions), ""]
-    lines += link.remarks
+    lines += remarks_of(link)
     if link.resolved.preview is not None and link.graph is None:
         lines.append("No input holds LTO bytecode, so these are the answers that LTO would get with -flto.")
     if written:

@@ -12,10 +12,10 @@ from ldplugin.checks.sources import source_of
 from ldplugin.demangle import demangle
 from ldplugin.report.inlining import explain_inlining
 from ldplugin.report.reasons import trace_of
-from ldplugin.report.text import plural, some
+from ldplugin.report.text import plural
 from ldplugin.result import Link
 from resolution.callgraph import ADDRESS, ALIAS, LOAD, STORE, Fate, Node
-from resolution.diagnostics import Diagnostic
+from resolution.diagnostics import Diagnostic, some
 from resolution.resolver.inputs import FileKind
 from resolution.resolver.members import Omission, omissions
 from resolution.retained import RetainedSizes

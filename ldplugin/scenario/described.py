@@ -8,12 +8,12 @@ from typing import Final, cast
 from ldplugin.errors import UsageError
 from ldplugin.gcc.symtab import FIRST_RELEASE_WITH_V3
 from ldplugin.inputs.command import LinkCommand
-from ldplugin.inputs.line import State
 from ldplugin.inputs.load import ResolvedLink
 from ldplugin.inputs.options import INPUT, parse_options
-from ldplugin.inputs.script import parse_defsym, parse_script
+from ldplugin.inputs.script import parse_script
 from ldplugin.inputs.script_lexer import Lexer
 from ldplugin.inputs.settings import link_options
+from ldplugin.inputs.walk import State, check_options, is_excluded, walk_line
 from ldplugin.result import Link, Timings
 from ldplugin.scenario.graph import build_graph
 from ldplugin.scenario.model import (
@@ -101,45 +101,21 @@ class _Line:
         self._files = {file.name: file for file in scenario.files}
         self._objects = objects_of(scenario)
         self._libraries: dict[str, InputFile] = {}
-        rejected = command.rejected_option(command.linker)
-        if rejected is not None:
-            raise UsageError(f"ld.{command.linker} has no option {rejected}; choose a linker that does")
-        self.options = link_options(command, command.linker, self._lexer)
-        self.items = self._walk()
-
-    def _walk(self) -> list[Item]:
-        states = [State()]
-        levels: list[list[Item]] = [[]]  # the line, then each open group or --start-lib
-        for name, value in self._command.options:
+        check_options(command, command.linker)
+        for name, _ in command.options:
             if name in _UNSUPPORTED:
-                raise ScenarioError(self._source, f"a scenario cannot use --{name}")
-            if name == INPUT:
-                levels[-1] += self._open(value, states[-1])
-            elif name == "library":
-                if len(levels) == 1 and self.options.first_search is None:
-                    self.options.first_search = len(levels[0])
-                levels[-1] += self._open(self._library(value, states[-1]), states[-1])
-            elif name == "script":
-                levels[-1] += self._script(value, main=True)
-            elif name == "defsym":
-                levels[-1].append(parse_defsym(value))
-            elif name in ("start-group", "start-lib"):
-                levels.append([])
-            elif name in ("end-group", "end-lib", "pop-state"):
-                if len(states if name == "pop-state" else levels) == 1:
-                    raise ScenarioError(self._source, f"--{name} closes nothing")
-                if name == "pop-state":
-                    states.pop()
-                else:
-                    inner = levels.pop()
-                    levels[-1] += [inputs.Group(inner)] if name == "end-group" else _start_lib(inner, states[-1])
-            elif name == "push-state":
-                states.append(states[-1])
-            else:
-                states[-1] = states[-1].after(name, value)
-        if len(levels) > 1:
-            raise ScenarioError(self._source, "a --start-group or --start-lib is never closed")
-        return levels[0]
+                raise ScenarioError(source, f"a scenario cannot use --{name}")
+        self.options = link_options(command, command.linker, self._lexer)
+        self.items: list[Item] = []
+        try:
+            walk_line(command, self.options, self.items, self._bring)
+        except UsageError as error:
+            raise ScenarioError(source, str(error)) from None
+
+    def _bring(self, position: int, name: str, value: str, state: State) -> list[Item]:
+        if name == "script":
+            return self._script(value, main=True)
+        return self._open(self._library(value, state) if name == "library" else value, state)
 
     def _library(self, name: str, state: State) -> str:
         static = state.static or self._command.output_kind is OutputKind.REL
@@ -162,10 +138,7 @@ class _Line:
         archive = inputs.Archive.of(name, [self._input_file(f"{name}({part.name})", part) for part in file.members])
         archive.index = archive.index if file.indexed else None
         archive.whole = state.whole_archive
-        lists = [value for option, value in self._command.options if option == "exclude-libs"]
-        archive.excluded = not {"ALL", name, name.removesuffix(".a")}.isdisjoint(
-            ",".join(lists).replace(":", ",").split(",")
-        )
+        archive.excluded = is_excluded(self._command, name)
         return [archive]
 
     def _input_file(self, name: str, described: Object | Library) -> InputFile:
@@ -212,9 +185,3 @@ class _Line:
             options.requests += [item for item in items if isinstance(item, inputs.Request)]
             options.default_script = options.default_script and script.inserts
         return items
-
-
-def _start_lib(items: list[Item], state: State) -> list[Item]:
-    archive = inputs.Archive.of("--start-lib", [item for item in items if isinstance(item, InputFile)])
-    archive.start_lib, archive.whole = True, state.whole_archive
-    return [archive, *(item for item in items if not isinstance(item, InputFile))]

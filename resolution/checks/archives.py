@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from resolution.checks.subject import Subject, is_runtime, listing
 from resolution.diagnostics import Severity
 from resolution.resolver.inputs import Archive, FileKind, InputFile, InputSymbol
 from resolution.resolver.policy import Search
 from resolution.resolver.records import Symbol
-from resolution.symbols import SymbolKind
-
-_SLIM_MARKER: Final = "__gnu_lto_slim"
+from resolution.symbols import SLIM_MARKER, SymbolKind
 
 
 def check_archives(subject: Subject) -> None:
@@ -23,8 +19,8 @@ def check_archives(subject: Subject) -> None:
         if index is None or is_runtime(archive):
             continue
         left_out = {number for number in range(len(archive.member_names)) if (archive.name, number) not in pulled}
-        if resolver.policy.search is not Search.RANKED and (_SLIM_MARKER in index.names or subject.undefined):
-            _check_index(subject, archive, sorted(left_out), _SLIM_MARKER in index.names)
+        if resolver.policy.search is not Search.RANKED and (SLIM_MARKER in index.names or subject.undefined):
+            _check_index(subject, archive, sorted(left_out), SLIM_MARKER in index.names)
         too_early: dict[str, str] = {}
         for position, number in enumerate(index.members):
             symbol = resolver.symbols.get(index.names[position]) if number in left_out else None

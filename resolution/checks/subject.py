@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import Final, final
 
 from resolution.callgraph import Node, SymbolTable
-from resolution.diagnostics import UNDEFINED, Diagnostic, Severity
-from resolution.graph import Graph
+from resolution.diagnostics import UNDEFINED, Diagnostic, Severity, some
+from resolution.graph import Graph, file_of
 from resolution.partition.plan import Plan
 from resolution.resolver.inputs import Archive, FileKind, InputFile, Library
 from resolution.resolver.link import Resolver, flatten
@@ -27,9 +27,7 @@ def is_runtime(archive: Archive) -> bool:
 
 
 def listing(names: list[str]) -> str:
-    names = list(dict.fromkeys(names))
-    more = len(names) - _NAMES_LISTED
-    return ", ".join(names[:_NAMES_LISTED]) + (f" and {more:,} more" if more > 0 else "")
+    return some(list(dict.fromkeys(names)), _NAMES_LISTED)
 
 
 @final
@@ -87,7 +85,7 @@ class Subject:
         return f"'{self.options.demangle(name)}'"
 
     def file_of(self, node: Node) -> str:
-        return self.unit_names[node.unit] if node.unit >= 0 else "<made by LTO>"
+        return file_of(self.unit_names, node)
 
     def place(self, node: Node) -> str:
         source = self.source_of(node)

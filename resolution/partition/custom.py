@@ -10,6 +10,7 @@ from typing import Any, Final, final
 from mypy_extensions import i64
 
 from resolution.callgraph import Node
+from resolution.diagnostics import some
 from resolution.partition.balanced import balanced
 from resolution.partition.by_unit import place_asm_units
 from resolution.partition.members import Group, Placement
@@ -127,8 +128,7 @@ class ClusterGraph:
             keys[cluster] = key
         missing = [cluster.name for cluster in self.clusters if cluster not in labels]
         if missing:
-            more = f" and {len(missing) - _NAMES_LISTED} more" if len(missing) > _NAMES_LISTED else ""
-            raise BadAssignment(f"it gives no partition to {', '.join(missing[:_NAMES_LISTED])}{more}")
+            raise BadAssignment(f"it gives no partition to {some(missing, _NAMES_LISTED)}")
         return labels
 
     def _cluster_for(self, key: object, by_name: dict[str, list[Node]]) -> Cluster:

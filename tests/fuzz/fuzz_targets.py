@@ -83,6 +83,12 @@ TARGETS = {
     "bodies": lambda: sections_of(
         "library.o", "user.o", lambda title: not title.startswith(".gnu.lto_."), ["dump", "--bodies", "library.o"]
     ),
+    "folding": lambda: sections_of(
+        "twins.o",
+        "user.o",
+        lambda title: title.startswith(".gnu.lto_.icf.") or not title.startswith(".gnu.lto_."),
+        ["user.o", "twins.o", *LINK],
+    ),
     "bitcode": lambda: whole_file("module.bc", ["-shared", "module.bc", *LINK], ["dump", "--bodies", "module.bc"]),
     "ir-text": lambda: whole_file("module.ll", ["-shared", "module.ll", *LINK], ["dump", "--bodies", "module.ll"]),
 }

@@ -189,6 +189,24 @@ def test_added_inputs_and_the_search_that_follows():
     assert run(need("nm"), "-Dj", "--defined-only", "out.so").stdout.split() == ["f", "late", "more"]
 
 
+class Inspector(Plugin):
+    def claim_file(self, linker, file):
+        [index] = [at for at in range(1, linker.section_count(file)) if linker.section_name(file, at) == ".mine"]
+        assert linker.section_contents(file, index) == b"payload"
+        assert (linker.section_size(file, index), linker.section_alignment(file, index)) == (7, 16)
+        return False
+
+    def all_symbols_read(self, linker):
+        assert sorted(linker.get_wrap_symbols()) == ["free", "malloc"]
+
+
+def test_sections_and_wrapped_names():
+    source = '.section .mine, "a"; .balign 16; .ascii "payload"'
+    hosted = host([PluginSpec(Inspector(), [])], "--wrap=malloc", "--wrap=free", assemble("m.o", source), linker="gold")
+    assert not hosted.diagnostics
+    assert len(calls(hosted, "get_input_section_contents")) == len(calls(hosted, "get_wrap_symbols")) == 1
+
+
 def test_an_override_that_makes_two_winners():
     Path("b.ir").write_bytes(b"\0")
     hosted = host([PluginSpec(Claimer(), [])], "a.ir", "b.ir", overrides=(Override("f", Resolution(2), "b.ir"),))

@@ -10,7 +10,9 @@ from programs import PROGRAMS, Program
 from toolchain import MAJORS, TESTDATA, ltolink, need, run
 
 from ldplugin.api import link
-from ldplugin.report.inlining import explain_inlining, fidelity
+from ldplugin.report.fidelity import fidelity_of
+from ldplugin.report.inlining import explain_inlining
+from resolution.callgraph import NO_EDGES, NO_REFERENCES
 
 MODELLED = ["-O2", "-fno-ipa-cp", "-fno-ipa-sra", "-fno-ipa-icf"]
 TINY = ["--param", "lto-min-partition=5", "--param", "lto-partitions=4"]
@@ -85,11 +87,17 @@ def test_why_names_the_callers_and_the_limits(tmp_path, monkeypatch):
     assert said["frame"].endswith("--param large-stack-frame-growth")
     assert said["narrow"].endswith("another return type for it")
     assert said["printf"] == ""
-    assert fidelity(result.graph.table).startswith("this plan is GCC's")
+    assert fidelity_of(result).statement.startswith("this plan is GCC's")
 
 
 def test_fidelity_names_what_is_not_modelled(tmp_path, monkeypatch):
-    said = fidelity(analysed("thunks", ["-O2", "-fno-ipa-sra"], tmp_path, monkeypatch).graph.table)
+    said = fidelity_of(analysed("thunks", ["-O2", "-fno-ipa-sra"], tmp_path, monkeypatch)).statement
     assert "may differ" in said
     assert all(part in said for part in ("-fipa-cp", "-fipa-icf", "thunks"))
     assert "-fipa-sra" not in said
+
+
+def test_the_lists_that_nodes_share_stay_empty(tmp_path, monkeypatch):
+    table = analysed("virtuals", ["-O2"], tmp_path, monkeypatch).graph.table
+    assert any(node.inlined_to for node in table.nodes)
+    assert NO_EDGES == NO_REFERENCES == []

@@ -12,7 +12,6 @@ from resolution.walkers.code import ADDRESSED, ASSIGNED, CALLED, UNEVALUATED, VA
 
 # Bits of the subcode.
 _CALL_RETURN_SLOT: Final = 1 << 1
-_CALL_TAIL: Final = 1 << 2
 _ASM_BASIC: Final = 1 << 0
 _ASM_VOLATILE: Final = 1 << 1
 _PREDICT_TAKEN: Final = 1 << 15
@@ -119,10 +118,6 @@ class Call(Gimple):
         """None unless the call is direct."""
         target = None if self.function is None else self.function.addressed()
         return target if isinstance(target, Decl) and target.code == "function_decl" else None
-
-    @property
-    def is_tail_call(self) -> bool:
-        return self.subcode & _CALL_TAIL != 0
 
     def roles(self) -> list[tuple[Operand, int]]:
         roles = _present([self.static_chain], VALUE_ONLY) + _present([self.function], CALLED | VALUE_ONLY)
