@@ -64,6 +64,7 @@ def run_link(
     disabled: frozenset[str] = frozenset(),
     linker: str | None = None,
     scenario: "Scenario | None" = None,
+    jobs: int | None = None,
 ) -> Link:
     """`linker` is one that the user named; it overrides a scenario's own. A `scenario` must have been validated."""
     if wpa not in WPAS:
@@ -84,7 +85,7 @@ def run_link(
             result = described_link(command, scenario, path, linker)
             assert result.scenario is not None
             partition, params = partition or result.scenario.partition, {**result.scenario.params, **(params or {})}
-        result.choice, result.disabled = partition, disabled
+        result.choice, result.disabled, result.jobs = partition, disabled, jobs
         request = Request(plan, None, params or {}, wpa, disabled)
         if partition is not None:
             from ldplugin.repartition import partitioner_for

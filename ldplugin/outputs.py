@@ -12,6 +12,7 @@ from ldplugin.gcc.symtab import resolution_chunks
 from ldplugin.output_names import OutputNames
 from ldplugin.result import Link
 from ldplugin.staging import Staging
+from ldplugin.workers import processors
 from resolution.diagnostics import UNDEFINED
 from resolution.resolver.inputs import InputSymbol
 from resolution.symbols import Resolution
@@ -37,7 +38,7 @@ def write(
         raise UsageError(f"a Ninja file builds the program from LTRANS files, so it goes with ltrans, not {emit}")
     if launcher is not None and (is_llvm(link) or is_preview(link)):
         raise UsageError("a Ninja file builds the program from LTRANS files, and only GCC's LTO objects give those")
-    jobs = jobs or _processors()
+    jobs = jobs or processors()
     names = OutputNames(link.command.output)
     # Optimisation may remove the last use of an undefined symbol, so the real linker has the last word on those.
     deferred = [found for found in link.diagnostics if emit == "program" and found.code == UNDEFINED]
@@ -128,7 +129,3 @@ def _write_lists(link: Link, names: OutputNames, staging: Staging, with_partitio
 
     imports = write_imports(link, names, staging)
     return imports + (write_partition_lists(link, names, staging) if with_partitions else [])
-
-
-def _processors() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -39,6 +39,7 @@ class Link:
         self.diagnostics: list[Diagnostic] = list(resolved.diagnostics)
         self.before_plan = list(self.diagnostics)  # those that hold for any plan; a what-if starts from them
         self.choice: str | PartitionFunction | None = None  # the partitioner that the caller asked for
+        self.jobs: int | None = None  # how many processes may read the inputs; by default one per core
         self.disabled: frozenset[str] = frozenset()  # codes of checks
         self.scenario: Scenario | None = None  # what a described link has in place of files
         self.program: Program | None = None  # the bytecode that was read

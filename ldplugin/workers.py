@@ -1,14 +1,59 @@
 """Runs independent jobs on several cores. Workers are forked, so they share all that has been read without a copy."""
 
+import marshal
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator
-from typing import Final
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from typing import Any, Final
 
 # Work below this weight, in symbols, takes less time than a fork.
 _WEIGHT_PER_WORKER: Final = 4000
+_LENGTH_BYTES: Final = 8
+_PIPE_BYTES: Final = 1 << 20
 _MAX_BATCHES: Final = 256  # a ticket is one byte
+
+
+def processors() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Workers(ExitStack):
+    """A `with` block, within which jobs run beside the caller's own work. No worker outlives it."""
+
+    def __init__(self, processes: int = 1) -> None:
+        super().__init__()
+        self._processes = processes
+
+    def helpers_for(self, work: int, worth_a_fork: int) -> int:
+        """How many workers to start for this much."""
+        return min(self._processes - 1, work // worth_a_fork) if _can_fork() else 0
+
+    def start(self, job: Callable[[], Any]) -> Callable[[], Any]:
+        """Returns a function that waits for the job's result, which must be plain data that `marshal` can hold.
+
+        If the job fails, that function gives None. The caller then does the work itself, and so meets the error.
+        """
+        reader, writer = os.pipe()
+        _widen(writer)
+        pipe = self.enter_context(open(reader, "rb"))  # noqa: SIM115
+        with open(writer, "wb") as out:
+
+            def send() -> None:
+                pipe.close()  # so that the write fails if the caller is gone
+                data = marshal.dumps(job())
+                out.writelines([len(data).to_bytes(_LENGTH_BYTES), data])
+                out.flush()
+
+            self.callback(_stop, _start(send))
+
+        def result() -> Any:
+            length = int.from_bytes(pipe.read(_LENGTH_BYTES))
+            data = pipe.read(length)
+            return marshal.loads(data) if data and len(data) == length else None
+
+        return result
 
 
 def share_out(job: Callable[[int], None], weights: list[int], most_workers: int, then: Callable[[], None]) -> None:
@@ -17,19 +62,24 @@ def share_out(job: Callable[[int], None], weights: list[int], most_workers: int,
     `then` is called here once no job is left to start. If a worker fails, the jobs of all workers are run again here,
     so that the error is raised in the caller's process.
     """
-    count = min(most_workers, len(weights), 1 + sum(weights) // _WEIGHT_PER_WORKER) if _can_fork() else 1
-    batches = _batches(weights, max(count, 1))
+    count = 1 + Workers(min(most_workers, max(len(weights), 1))).helpers_for(sum(weights), _WEIGHT_PER_WORKER)
+    batches = _batches(weights, count)
     tickets, writer = os.pipe()
     os.write(writer, bytes(range(len(batches))))
     os.close(writer)
     workers: list[int] = []
     left = set(range(len(weights)))
+
+    def work() -> None:
+        while ticket := os.read(tickets, 1):
+            for index in batches[ticket[0]]:
+                job(index)
+                left.remove(index)
+
     try:
         for _ in range(count - 1):
-            workers.append(_start(job, _draw(tickets, batches)))
-        for index in _draw(tickets, batches):
-            job(index)
-            left.remove(index)
+            workers.append(_start(work))
+        work()
         then()
         failed = False
         while workers:
@@ -40,8 +90,7 @@ def share_out(job: Callable[[int], None], weights: list[int], most_workers: int,
     finally:
         os.close(tickets)
         for worker in workers:
-            os.kill(worker, signal.SIGKILL)
-            os.waitpid(worker, 0)
+            _stop(worker)
 
 
 def _batches(weights: list[int], workers: int) -> list[list[int]]:
@@ -59,9 +108,12 @@ def _batches(weights: list[int], workers: int) -> list[list[int]]:
     return batches
 
 
-def _draw(tickets: int, batches: list[list[int]]) -> Iterator[int]:
-    while ticket := os.read(tickets, 1):
-        yield from batches[ticket[0]]
+def _widen(pipe: int) -> None:
+    """Megabytes through the usual 64 KiB take hundreds of switches between the processes."""
+    import fcntl
+
+    with suppress(AttributeError, OSError):  # only Linux can, and it has a limit per user
+        fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
 
 def _can_fork() -> bool:
@@ -70,14 +122,18 @@ def _can_fork() -> bool:
     return hasattr(os, "fork") and (threading is None or threading.active_count() == 1)
 
 
-def _start(job: Callable[[int], None], indices: Iterator[int]) -> int:
+def _start(work: Callable[[], None]) -> int:
     worker = os.fork()
     if worker:
         return worker
     status = 1
     try:
-        for index in indices:
-            job(index)
+        work()
         status = 0
     finally:
         os._exit(status)
+
+
+def _stop(worker: int) -> None:
+    os.kill(worker, signal.SIGKILL)
+    os.waitpid(worker, 0)

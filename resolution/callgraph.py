@@ -4,12 +4,13 @@ The names are GCC's, so that its dumps and its source can be read side by side w
 GCC keeps in a `symtab_node` and the few facts that it takes from the node's decl.
 """
 
+from collections.abc import Callable
 from enum import Enum
 from typing import TYPE_CHECKING, Final, final
 
 from mypy_extensions import i64
 
-from resolution.ipa.icf.contents import Comparer
+from resolution.ipa.icf.candidates import Candidate
 from resolution.ipa.inline.function_options import DEFAULT_TARGET, NO_OPTIONS
 from resolution.ipa.inline.predicates import TRUE, Predicates
 from resolution.ipa.inline.summary import ALWAYS_CHANGING, NO_ARGUMENTS, NO_SUMMARY, UNKNOWN_TARGET
@@ -118,8 +119,17 @@ class Node:
         self.frequency: i64 = NORMAL_FREQUENCY
         self.size: i64 = 0  # in GCC's estimated instructions
 
-        self.name = name  # the assembler name, before any `.lto_priv` renaming
+        # What the inliner asks of both ends of every call.
         self.unit: Final[i64] = unit
+        self.attributes = NO_ATTRIBUTES  # shared between nodes: replace it, never change it
+        self.semantics: i64 = 0  # as in its options, until it takes some over from a function inlined into it
+        self.target_options = DEFAULT_TARGET
+        self.personality: i64 = 0  # 0, or a number that identifies its routine for unwinding
+        self.comdat = False
+        self.in_many_units = False  # other units had the same body, as a comdat or an extern inline
+        self.must_remain_in_tu_body = False
+
+        self.name = name  # the assembler name, before any `.lto_priv` renaming
         self.order: i64 = 0  # the place in the source, across all units
         self.origin: Origin | None = None
         self.made_from: Node | None = None  # of a node that a pass made: the one whose decl it takes after
@@ -131,14 +141,12 @@ class Node:
         self.public = False
         self.weak = False
         self.common = False
-        self.comdat = False
         self.visibility: i64 = VISIBILITY_DEFAULT
         self.visibility_specified = False
         self.readonly = False
         self.addressable = False
         self.volatile = False
         self.preserve = False  # attribute `used`
-        self.attributes = NO_ATTRIBUTES  # shared between nodes: replace it, never change it
         self.section = ""
 
         self.body_removed = False
@@ -147,7 +155,6 @@ class Node:
         self.unique_name = False
         self.semantic_interposition = False
         self.must_remain_in_tu_name = False
-        self.must_remain_in_tu_body = False
         self.weakref = False
         self.symver = False
         self.comdat_group = ""
@@ -156,9 +163,6 @@ class Node:
         self.builtin: i64 = 0  # 0, or a number that identifies the builtin
         self.uninlinable = False
         self.optimize = False
-        self.semantics: i64 = 0  # as in its options, until it takes some over from a function inlined into it
-        self.target_options = DEFAULT_TARGET
-        self.personality: i64 = 0  # 0, or a number that identifies its routine for unwinding
         self.pure = False  # `const` is `readonly`, and `noreturn` is `volatile`
         self.artificial = False
         self.final = False
@@ -172,7 +176,6 @@ class Node:
         self.split_part = False  # the compiler split it off another function, so that the rest can be inlined
         self.redefined_extern_inline = False
         self.merged_comdat = False
-        self.in_many_units = False  # other units had the same body, as a comdat or an extern inline
 
         # Variables.
         self.initializer: i64 = NO_INITIALIZER
@@ -417,7 +420,7 @@ class SymbolTable:
         self.has_summaries = False  # without them, nothing is inlined
         self.predicates: Final = Predicates()
         self.hierarchy: Hierarchy | None = None
-        self.comparer: Comparer | None = None  # without one, nothing is folded
+        self.find_twins: Callable[[], list[list[Candidate]]] | None = None  # without it, nothing is folded
         self.profile_runs: i64 = 0
         self.hot_threshold: i64 = 0
         self.unreachable: Node | None = None  # what dead calls are redirected to

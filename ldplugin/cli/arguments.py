@@ -37,7 +37,7 @@ A scenario (case.toml) may stand in for the objects.
   --why-extract[=FILE] tell why each archive member was pulled, or was not
   --disable=CODE,...   turn checks off
   --fatal-warnings     fail on warnings too
-  --jobs=N             processes for writing and compiling partitions (default: one per core)
+  --jobs=N             processes for reading, writing and compiling (default: one per core)
   --stats              print counts, section sizes and the time of each pass
   --version, --help
 

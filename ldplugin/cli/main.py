@@ -103,7 +103,7 @@ def _main(arguments: Arguments) -> int:
         command = with_driver(command)
     disabled = frozenset(code for codes in arguments.values.get("--disable", []) for code in codes.split(","))
     needs_plan = emit != "res" or any(arguments.has(name) for name in _NEEDING_A_PLAN)
-    link = run_link(command, algorithm, params, needs_plan, wpa, disabled, linker=arguments.last("--linker"))
+    link = run_link(command, algorithm, params, needs_plan, wpa, disabled, linker=arguments.last("--linker"), jobs=jobs)
     written = write(link, emit, jobs, _show_progress if sys.stderr.isatty() else None, launcher)
     show_diagnostics(link.diagnostics)
     say(summarize(link, written))

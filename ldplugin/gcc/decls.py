@@ -1,7 +1,8 @@
 """Reads and merges the `.decls` sections of a link, and finds the dialect in which they make sense."""
 
+from functools import partial
 from heapq import heappop, heappush
-from typing import Final
+from typing import Final, final
 
 from librt.vecs import vec
 from mypy_extensions import i64, u32
@@ -13,8 +14,10 @@ from ldplugin.gcc.shapes import Shape
 from ldplugin.gcc.stream import InputStream, MalformedError, UnsupportedError
 from ldplugin.gcc.tree_merge import TreeMerger
 from ldplugin.gcc.tree_reader import TreeReader, tree_in_slot
+from ldplugin.gcc.tree_transfer import PackedTrees, adopt_trees, pack_trees, pack_words, unpack_words
 from ldplugin.gcc.trees import Trees
 from ldplugin.gcc.unit import GLOBAL_STATE_OFFSET, Reading, SectionReader, Unit, split_section
+from ldplugin.workers import Workers
 
 # The search for a dialect is bounded, since a damaged unit fits none. Real compilers need a few hundred trials.
 _MAX_SEARCHES: Final = 6
@@ -26,31 +29,95 @@ _WORDS_PER_BYTE: Final = 3
 _WORDS_PER_SCC: Final = 256  # of that room, for each SCC that is kept
 _MAX_CAPACITY: Final = 1 << 26
 
+# A worker pays from about this much compressed input. What the workers read is merged here, which limits their number.
+_BYTES_PER_WORKER: Final = 4 << 20
+_MAX_HELPERS: Final = 3
+_FIRST_SHARE: Final = 1.4
 
-def read_decls(units: list[Unit], release: Release, sections: SectionReader) -> TreeMerger:
+
+def read_decls(units: list[Unit], release: Release, sections: SectionReader, workers: Workers) -> TreeMerger:
     """Fills in the units' decl states. All units of a link come from one compiler, so they share one dialect."""
     shapes = [Shape(release, code) for code in range(len(release.tree_codes))]
     dialect = likely_dialect(release, units[0].elf.machine)
     samples: list[_Decls] = []
-    packed_size = sum([unit.elf.section_size(unit.summaries.get("decls", 0)) for unit in units])
     while True:
-        capacity = min(packed_size * _WORDS_PER_BYTE, _MAX_CAPACITY)
-        merger = TreeMerger(Trees(release, shapes, dialect, capacity), capacity // _WORDS_PER_SCC)
+        attempt = _Attempt(_merger_for(units, release, shapes, dialect), sections)
+        try:
+            attempt.read_with(units, workers)
+            return attempt.merger
+        except CorruptInputError:
+            if attempt.current is None or len(samples) == _MAX_SEARCHES:
+                raise
+            samples.append(attempt.current)
+            better = _search(samples, release, shapes, dialect)
+            if better is None:
+                raise
+            dialect = better
+
+
+def _packed_size(unit: Unit) -> int:
+    return unit.elf.section_size(unit.summaries.get("decls", 0))
+
+
+def _merger_for(units: list[Unit], release: Release, shapes: list[Shape], dialect: Dialect) -> TreeMerger:
+    capacity = min(sum([_packed_size(unit) for unit in units]) * _WORDS_PER_BYTE, _MAX_CAPACITY)
+    return TreeMerger(Trees(release, shapes, dialect, capacity), capacity // _WORDS_PER_SCC)
+
+
+def _shares(units: list[Unit], workers: Workers) -> list[list[Unit]]:
+    """Runs of units. The first is larger, so that the others have been read and packed when it is."""
+    total = sum([_packed_size(unit) for unit in units])
+    helpers = min(workers.helpers_for(total, _BYTES_PER_WORKER), _MAX_HELPERS)
+    shares: list[list[Unit]] = [[] for _ in range(1 + helpers)]
+    before = 0
+    for unit in reversed(units):
+        middle = (before + _packed_size(unit) / 2) / (total + 1)
+        shares[max(helpers - int(middle * (helpers + _FIRST_SHARE)), 0)].append(unit)
+        before += _packed_size(unit)
+    return [share[::-1] for share in shares if share]
+
+
+@final
+class _Attempt:
+    """To read all units in one dialect."""
+
+    def __init__(self, merger: TreeMerger, sections: SectionReader) -> None:
+        self.merger: Final = merger
+        self.sections: Final = sections
+        self.current: _Decls | None = None
+
+    def read_with(self, units: list[Unit], workers: Workers) -> None:
+        shares = _shares(units, workers)
+        results = [workers.start(partial(self._read_apart, share)) for share in shares[1:]]
+        self._read(shares[0])
+        for share, result in zip(shares[1:], results, strict=True):
+            answer = result()
+            if answer is None:
+                self._read(share)
+            else:
+                self._adopt(share, PackedTrees(*answer[0]), answer[1])
+
+    def _read(self, units: list[Unit]) -> None:
         for unit in units:
-            with Reading(unit, "decls"):
-                decls = _Decls(unit, sections.summary(unit, "decls"))
-            try:
-                with Reading(unit, "decls") as reading:
-                    decls.read(TreeReader(merger, reading.open(decls.main), decls.strings, vec[u32]()))
-            except CorruptInputError:
-                samples.append(decls)
-                better = _search(samples, release, shapes, dialect) if len(samples) <= _MAX_SEARCHES else None
-                if better is None:
-                    raise
-                dialect = better
-                break
-        else:
-            return merger
+            self.current = None
+            with Reading(unit, "decls") as reading:
+                decls = self.current = _Decls(unit, self.sections.summary(unit, "decls"))
+                decls.read(TreeReader(self.merger, reading.open(decls.main), decls.strings, vec[u32]()))
+
+    def _read_apart(self, units: list[Unit]) -> object:
+        """In a worker, whose merger is still empty."""
+        self._read(units)
+        return tuple(pack_trees(self.merger)), [
+            (pack_words(unit.slots, 0, len(unit.slots)), unit.states) for unit in units
+        ]
+
+    def _adopt(self, units: list[Unit], packed: PackedTrees, parts: list[tuple[bytes, bytes]]) -> None:
+        own_trees = adopt_trees(self.merger, packed)
+        for unit, (packed_slots, states) in zip(units, parts, strict=True):
+            slots = unpack_words(packed_slots)
+            for slot in range(len(slots)):
+                slots[slot] = own_trees[i64(slots[slot])]
+            _set_states(unit, slots, self.merger.trees.preloaded, states)
 
 
 class _Decls:
@@ -60,20 +127,20 @@ class _Decls:
 
     def read(self, reader: TreeReader) -> None:
         reader.read_all()
-        unit = self.unit
-        unit.slots = reader.slots
-        unit.preloaded = reader.trees.preloaded
-        unit.states = self.states
-        unit.global_state = unit.state_at(GLOBAL_STATE_OFFSET)
-        unit.body_states.clear()
-        offset: i64 = GLOBAL_STATE_OFFSET
-        for index in range(unit.word(self.states, 0)):
-            if index:
-                owner = tree_in_slot(unit.slots, unit.preloaded, unit.word(self.states, offset) >> 1)
-                unit.body_states[owner] = offset
-            offset += 8 + 4 * unit.word(self.states, offset + 4)
-        if offset != len(self.states):
-            raise MalformedError("the decl states do not fill their part of the section")
+        _set_states(self.unit, reader.slots, reader.trees.preloaded, self.states)
+
+
+def _set_states(unit: Unit, slots: vec[u32], preloaded: i64, states: bytes) -> None:
+    unit.slots, unit.preloaded, unit.states = slots, preloaded, states
+    unit.global_state = unit.state_at(GLOBAL_STATE_OFFSET)
+    unit.body_states.clear()
+    offset: i64 = GLOBAL_STATE_OFFSET
+    for index in range(unit.word(states, 0)):
+        if index:
+            unit.body_states[tree_in_slot(slots, preloaded, unit.word(states, offset) >> 1)] = offset
+        offset += 8 + 4 * unit.word(states, offset + 4)
+    if offset != len(states):
+        raise MalformedError("the decl states do not fill their part of the section")
 
 
 def _trial(samples: list[_Decls], trees: Trees) -> tuple[bool, int]:

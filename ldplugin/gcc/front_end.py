@@ -4,6 +4,7 @@ from ldplugin.checks.versions import version_mismatches
 from ldplugin.gcc.program import Program, load_units
 from ldplugin.result import Link
 from ldplugin.settings import wpa_options
+from ldplugin.workers import Workers, processors
 from resolution.graph import Graph
 from resolution.ipa.passes import analyze_whole_program
 from resolution.ipa.prevailing import choose_prevailing, merge_symbols
@@ -11,6 +12,11 @@ from resolution.ipa.prevailing import choose_prevailing, merge_symbols
 
 def read_graph(link: Link) -> None:
     """Sets the link's program unless the releases clash, and its graph unless the symbols do."""
+    with Workers(link.jobs or processors()) as workers:
+        _read_graph(link, workers)
+
+
+def _read_graph(link: Link, workers: Workers) -> None:
     timed = link.timings.of
     with timed("merge trees"):
         units = load_units(link.resolved.ir_files)
@@ -18,7 +24,7 @@ def read_graph(link: Link) -> None:
         if mismatches:
             link.diagnostics += mismatches
             return
-        program = link.program = Program(units)
+        program = link.program = Program(units, workers)
     table, unit_names = program.table, program.unit_names
     options = wpa_options(link.command, program.release.major, [unit.options for unit in program.units])
     with timed("build callgraph"):

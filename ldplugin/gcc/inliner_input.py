@@ -1,21 +1,30 @@
 """Reads what the inliner, the class hierarchy and folding need. Without inlining, only sizes are taken."""
 
+from collections.abc import Callable
+from typing import Final
+
 from ldplugin.gcc import shapes
 from ldplugin.gcc.class_hierarchy import ClassReader
-from ldplugin.gcc.icf.comparer import BodyComparer
+from ldplugin.gcc.icf.comparer import Comparer, candidates_of
 from ldplugin.gcc.inline_summaries import SummaryReader, read_sizes
 from ldplugin.gcc.jump_functions import JumpFunctionReader
 from ldplugin.gcc.node_reader import NodeReader
 from ldplugin.gcc.scalars import Scalars
 from ldplugin.gcc.stream import MalformedError
+from ldplugin.gcc.summaries import open_summary
 from ldplugin.gcc.tree_merge import TreeMerger
-from ldplugin.gcc.tree_reader import TreeReader
-from ldplugin.gcc.unit import Reading, SectionReader, Unit, split_function
+from ldplugin.gcc.unit import Reading, SectionReader, Unit
+from ldplugin.workers import Workers
 from resolution.callgraph import Fate, Node, SymbolTable
+from resolution.ipa.icf.candidates import Candidate
 from resolution.ipa.inline import verdicts
 
+_NODES_FOR_A_WORKER: Final = 5000  # with fewer, comparing bodies takes less time than a fork costs
 
-def read_inliner_input(units: list[Unit], merger: TreeMerger, nodes: NodeReader, sections: SectionReader) -> None:
+
+def read_inliner_input(
+    units: list[Unit], merger: TreeMerger, nodes: NodeReader, sections: SectionReader, workers: Workers
+) -> None:
     """After the calls, and before the symbols are merged."""
     table = nodes.table
     table.departures.extend(nodes.options.unmodelled())
@@ -27,7 +36,7 @@ def read_inliner_input(units: list[Unit], merger: TreeMerger, nodes: NodeReader,
     if not table.has_summaries:
         for unit in units:
             with Reading(unit, "inline") as reading:
-                read_sizes(unit, _open(reading, merger, sections))
+                read_sizes(unit, open_summary(reading, merger, sections))
         if not folds:
             return
 
@@ -36,14 +45,25 @@ def read_inliner_input(units: list[Unit], merger: TreeMerger, nodes: NodeReader,
     if classes is not None:
         with Reading(units[0], "decls"):
             table.hierarchy = classes.read_hierarchy()
+    if folds:
+        table.find_twins = _start_comparing(Comparer(merger, sections, scalars, classes), units, table, workers)
     if table.has_summaries:
         _read_summaries(units, merger, sections, table, scalars, classes)
-    if folds and not (classes is not None and classes.gave_up):
-        comparer = table.comparer = BodyComparer(merger, sections, scalars, classes)
-        for unit in units:
-            if "icf" in unit.summaries:
-                with Reading(unit, "icf") as reading:
-                    comparer.read(unit, _open(reading, merger, sections))
+
+
+def _start_comparing(
+    comparer: Comparer, units: list[Unit], table: SymbolTable, workers: Workers
+) -> Callable[[], list[list[Candidate]]]:
+    if not workers.helpers_for(len(table.nodes), _NODES_FOR_A_WORKER):
+        found = candidates_of(table, comparer.find_groups(units, table))
+        return lambda: found
+    result = workers.start(lambda: comparer.find_groups(units, table))
+
+    def wait() -> list[list[Candidate]]:
+        groups = result()
+        return candidates_of(table, comparer.find_groups(units, table) if groups is None else groups)
+
+    return wait
 
 
 def _read_summaries(
@@ -58,9 +78,9 @@ def _read_summaries(
     for unit in units:
         if "jmpfuncs" in unit.summaries:
             with Reading(unit, "jmpfuncs") as reading:
-                jump_functions.read(unit, _open(reading, merger, sections))
+                jump_functions.read(unit, open_summary(reading, merger, sections))
         with Reading(unit, "inline") as reading:
-            summaries.read(unit, _open(reading, merger, sections))
+            summaries.read(unit, open_summary(reading, merger, sections))
             _complete(unit, scalars)
     jump_functions.finish()
     if not scalars.is_usual_machine:
@@ -69,11 +89,6 @@ def _read_summaries(
     elif classes is not None and classes.gave_up:
         table.depart("devirtualisation, with types nested this deeply")
         table.hierarchy = None
-
-
-def _open(reading: Reading, merger: TreeMerger, sections: SectionReader) -> TreeReader:
-    _, main, strings = split_function(reading.unit, sections.summary(reading.unit, reading.kind))
-    return TreeReader(merger, reading.open(main), strings, reading.unit.global_state)
 
 
 def _may_be_inlined(node: Node) -> bool:

@@ -95,6 +95,7 @@ class StreamedNode(Origin):
         self.thunk_info = b""
         self.calls: i64 = 0  # as streamed, direct and indirect; also for a body that lost
         self.indirect_calls: i64 = 0
+        self.code_hash: i64 = 0  # from `.icf`
         self.access_types: i64 = 0  # where the comparer of bodies keeps them
 
     def has_body(self) -> bool:

@@ -27,26 +27,14 @@ _STRING_DRIFT: Final = 3  # point releases add or drop a few parameters ahead of
 
 @final
 class OptionNode:
-    def __init__(self, stream: InputStream, values: i64, words: i64) -> None:
-        self.values: Final[list[int]] = []  # in the places of strings: their indices in the section that was read
-        self.groups: Final[list[int]] = []  # how long each was. Some are signed, so the value alone does not tell.
-        self.strings: Final[dict[int, bytes]] = {}
-        for _ in range(values):
-            value, groups = stream.vl_and_groups()
-            self.values.append(value)
-            self.groups.append(groups)
-        stream.close_bitpack()
-        start = stream.pos
-        stream.skip_numbers(words)
-        self.words = stream.data[start : stream.pos]
+    def __init__(self, values: list[int], groups: list[int], strings: dict[int, bytes], words: bytes) -> None:
+        self.values: Final = values  # in the places of strings: their indices in the section that was read
+        self.groups: Final = groups  # how long each was. Some are signed, so the value alone does not tell.
+        self.strings: Final = strings
+        self.words: Final = words
 
     def copy(self) -> "OptionNode":
-        other = OptionNode(InputStream(b""), 0, 0)
-        other.values.extend(self.values)
-        other.groups.extend(self.groups)
-        other.strings.update(self.strings)
-        other.words = self.words
-        return other
+        return OptionNode(self.values.copy(), self.groups.copy(), self.strings.copy(), self.words)
 
     def identity(self) -> object:
         """Equal for equal options, whichever sections they came from."""
@@ -68,17 +56,30 @@ class OptionNode:
 
 
 def read_target_node(stream: InputStream, strings: InputStrings, dialect: Dialect) -> OptionNode:
-    node = OptionNode(stream, dialect.target_strings, dialect.target_words)
+    node = _read_node(stream, dialect.target_strings, dialect.target_words)
     for place, index in enumerate(node.values):
         if index:
             node.strings[place] = strings.c_string_at(index)
     return node
 
 
+def _read_node(stream: InputStream, count: i64, words: i64) -> OptionNode:
+    values: list[int] = []
+    groups: list[int] = []
+    for _ in range(count):
+        value, length = stream.vl_and_groups()
+        values.append(value)
+        groups.append(length)
+    stream.close_bitpack()
+    start = stream.pos
+    stream.skip_numbers(words)
+    return OptionNode(values, groups, {}, stream.data[start : stream.pos])
+
+
 def read_optimization_node(
     stream: InputStream, strings: InputStrings, release: Release, dialect: Dialect
 ) -> OptionNode:
-    node = OptionNode(stream, dialect.optimization_values, dialect.optimization_words)
+    node = _read_node(stream, dialect.optimization_values, dialect.optimization_words)
     for usual in release.optimization_strings:
         for place in range(usual - _STRING_DRIFT, usual + _STRING_DRIFT + 1):
             text = _numeric_string(strings, node.values[place])

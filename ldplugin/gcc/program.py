@@ -19,6 +19,7 @@ from ldplugin.gcc.symtab import IrFile
 from ldplugin.gcc.trees import TEXT
 from ldplugin.gcc.unit import Reading, SectionReader, Unit, split_section, split_simple, units_of
 from ldplugin.inputs.files import decode_name
+from ldplugin.workers import Workers
 from resolution.callgraph import INITIALIZER_IN_BODY, Node, SymbolTable
 from resolution.diagnostics import some
 
@@ -40,14 +41,15 @@ def load_units(files: list[IrFile]) -> list[Unit]:
 class Program:
     """Construction merges the trees. Then come `read_nodes`, the choice of prevailing nodes, and `read_uses`."""
 
-    def __init__(self, units: list[Unit]) -> None:
+    def __init__(self, units: list[Unit], workers: Workers | None = None) -> None:
+        self._workers: Final = Workers() if workers is None else workers
         for index, unit in enumerate(units):
             unit.index = index
         self.units: Final = units
         self.unit_names: Final = [unit.name for unit in units]
         self.release: Final = Release(_common_major(units))
         self.sections: Final = SectionReader()
-        self.merger: Final = read_decls(units, self.release, self.sections)
+        self.merger: Final = read_decls(units, self.release, self.sections, self._workers)
         self.trees: Final = self.merger.trees
         self.table: Final = SymbolTable()
         self.nodes: Final = NodeReader(self.trees, self.table)
@@ -92,7 +94,7 @@ class Program:
         self.profile = merge_profiles(self.units, self._profiles, time_by_count)
         self.table.profile_runs, self.table.hot_threshold = self.profile.runs, self.profile.hot_threshold
         if not self.units[0].is_ltrans:
-            read_inliner_input(self.units, self.merger, self.nodes, self.sections)
+            read_inliner_input(self.units, self.merger, self.nodes, self.sections, self._workers)
 
     def _check_bodies(self, unit: Unit) -> None:
         for node in unit.encoder:

@@ -7,8 +7,14 @@ from ldplugin.gcc.release import Release
 from ldplugin.gcc.stream import InputStream, InputStrings, UnsupportedError
 from ldplugin.gcc.tree_merge import TreeMerger
 from ldplugin.gcc.tree_reader import TreeReader
-from ldplugin.gcc.unit import Unit
+from ldplugin.gcc.unit import Reading, SectionReader, Unit, split_function
 from resolution.callgraph import ToplevelAsm
+
+
+def open_summary(reading: Reading, merger: TreeMerger, sections: SectionReader) -> TreeReader:
+    """One that is laid out like a body, and names trees through the unit's global decl state."""
+    _, main, strings = split_function(reading.unit, sections.summary(reading.unit, reading.kind))
+    return TreeReader(merger, reading.open(main), strings, reading.unit.global_state)
 
 
 def read_asms(unit: Unit, stream: InputStream, strings: bytes, merger: TreeMerger) -> list[ToplevelAsm]:

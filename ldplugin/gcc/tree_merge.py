@@ -15,8 +15,10 @@ from ldplugin.gcc.shapes import (
     DECL_CONTEXT,
     DECL_EXTERNAL,
     DECL_NAMELESS,
+    INTEGER,
     RECORD,
     TREE_PUBLIC,
+    TREE_TYPE,
     TYPE,
     TYPE_CONTEXT,
     VAR_DECL,
@@ -28,18 +30,20 @@ from ldplugin.gcc.trees import (
     FILE,
     FLAGS,
     HEADER,
+    HEADER_FIRST,
     REFERENCES,
+    TEXT,
     U32_MASK,
     Trees,
     zeros,
 )
 
 # The fields of an SCC that prevails. It is named by its offset in one flat array, and 0 is none.
-_HASH: Final = 0
-_FIRST: Final = 1
-_SIZE: Final = 2
-_SCC: Final = 3
-_BLANK: Final = zeros(_SCC)
+SCC_HASH: Final = 0
+SCC_FIRST: Final = 1
+SCC_SIZE: Final = 2
+SCC: Final = 3
+_BLANK: Final = zeros(SCC)
 
 
 @final
@@ -54,6 +58,13 @@ class TreeCounts:
         self.merged_trees: i64 = 0
         self.merged_types: i64 = 0
 
+    def values(self) -> tuple[int, ...]:
+        return self.unshared_trees, self.sccs, self.scc_trees, self.merged_sccs, self.merged_trees, self.merged_types
+
+    def add(self, values: tuple[int, ...]) -> None:
+        totals = [mine + theirs for mine, theirs in zip(self.values(), values, strict=True)]
+        self.unshared_trees, self.sccs, self.scc_trees, self.merged_sccs, self.merged_trees, self.merged_types = totals
+
 
 @final
 class TreeMerger:
@@ -64,15 +75,30 @@ class TreeMerger:
         while self._buckets < 2 * expected_sccs:
             self._buckets *= 2
         self._table: vec[i64] = vec[i64]([0] * self._buckets)  # each bucket has part of a hash, and below it an SCC
-        self._sccs: vec[u32] = zeros(_SCC)
+        self.sccs: vec[u32] = zeros(SCC)
         self._expected: i64 = 0  # units that share headers have long runs of the same SCCs, so the next is a good guess
 
     def merge(self, first: i64, size: i64, scc_hash: i64) -> i64:
         """Takes the newest `size` trees. Returns the first tree of the SCC that prevails: an older one, or this."""
+        self.counts.sccs += 1
+        self.counts.scc_trees += size
+        return self._merge(first, size, scc_hash)
+
+    def merge_again(self, first: i64, size: i64, scc_hash: i64) -> i64:
+        """Like `merge`, for what has prevailed in another merger and been counted as read there."""
+        is_shared_integer = self.trees.kind(first) == INTEGER and not self.trees.get(first, HEADER_FIRST)
+        return self.share_integer(first) if is_shared_integer else self._merge(first, size, scc_hash)
+
+    def share_integer(self, tree: i64) -> i64:
+        """Like `merge`. GCC shares integers by type and value, and does not count them."""
+        trees = self.trees
+        value = trees.get(tree, TEXT) or trees.small_integer(tree)
+        mixed = ((value ^ value >> 31) & 0x3FFFFFFF) * 0x9E3779B1 + trees.reference(tree, TREE_TYPE) * 0x2545F491
+        return self._intern(tree, 1, mixed >> 16 ^ mixed)
+
+    def _merge(self, first: i64, size: i64, scc_hash: i64) -> i64:
         counts = self.counts
-        counts.sccs += 1
-        counts.scc_trees += size
-        older = self.intern(first, size, scc_hash)
+        older = self._intern(first, size, scc_hash)
         if older != first:
             counts.merged_sccs += 1
             counts.merged_trees += size
@@ -82,25 +108,24 @@ class TreeMerger:
                     counts.merged_types += 1
         return older
 
-    def intern(self, first: i64, size: i64, scc_hash: i64) -> i64:
-        """Like `merge`, for trees that GCC shares without counting them."""
+    def _intern(self, first: i64, size: i64, scc_hash: i64) -> i64:
         scc_hash &= U32_MASK
         scc = self._expected
-        if not 0 < scc < len(self._sccs) or not self._matches(scc, first, size, scc_hash):
+        if not 0 < scc < len(self.sccs) or not self._matches(scc, first, size, scc_hash):
             scc = self._look_up(first, size, scc_hash)
             if not scc:
                 return first
-        self._expected = scc + _SCC
-        older = i64(self._sccs[scc + _FIRST])
+        self._expected = scc + SCC
+        older = i64(self.sccs[scc + SCC_FIRST])
         if size == 1:
             self._adopt_die(older, first)
         self.trees.drop_from(first)
         return older
 
     def _matches(self, scc: i64, first: i64, size: i64, scc_hash: i64) -> bool:
-        if i64(self._sccs[scc + _HASH]) != scc_hash or i64(self._sccs[scc + _SIZE]) != size:
+        if i64(self.sccs[scc + SCC_HASH]) != scc_hash or i64(self.sccs[scc + SCC_SIZE]) != size:
             return False
-        return self._same_scc(i64(self._sccs[scc + _FIRST]), first, size)
+        return self._same_scc(i64(self.sccs[scc + SCC_FIRST]), first, size)
 
     def _look_up(self, first: i64, size: i64, scc_hash: i64) -> i64:
         """An SCC that is not there is added, and 0 returned."""
@@ -110,19 +135,19 @@ class TreeMerger:
             if entry >> 32 == scc_hash >> 1 and self._matches(entry & U32_MASK, first, size, scc_hash):
                 return entry & U32_MASK
             bucket = (bucket + 1) & (self._buckets - 1)
-        scc: i64 = len(self._sccs)
-        sccs = self._sccs = extend(self._sccs, _BLANK)
-        sccs[scc + _HASH], sccs[scc + _FIRST], sccs[scc + _SIZE] = u32(scc_hash), u32(first), u32(size)
+        scc: i64 = len(self.sccs)
+        sccs = self.sccs = extend(self.sccs, _BLANK)
+        sccs[scc + SCC_HASH], sccs[scc + SCC_FIRST], sccs[scc + SCC_SIZE] = u32(scc_hash), u32(first), u32(size)
         table[bucket] = scc_hash >> 1 << 32 | scc
-        if 2 * scc > self._buckets * _SCC:
+        if 2 * scc > self._buckets * SCC:
             self._grow()
         return 0
 
     def _grow(self) -> None:
         self._buckets *= 2
         table = self._table = vec[i64]([0] * self._buckets)
-        for scc in range(i64(_SCC), len(self._sccs), _SCC):
-            scc_hash = i64(self._sccs[scc + _HASH])
+        for scc in range(i64(SCC), len(self.sccs), SCC):
+            scc_hash = i64(self.sccs[scc + SCC_HASH])
             bucket = scc_hash & (self._buckets - 1)
             while table[bucket]:
                 bucket = (bucket + 1) & (self._buckets - 1)

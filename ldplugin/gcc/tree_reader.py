@@ -239,23 +239,18 @@ class TreeReader:
         trees = self.trees
         tree = trees.count
         self._at = trees.begin(trees.release.integer_code)
-        integer_type = self._reference()
-        trees.push(integer_type)
+        trees.push(self._reference())
         trees.end(self._at)
         start = stream.pos
         words = stream.count()
         if words == 1:
-            value = stream.hwi()
-            trees.set_small_integer(tree, value)
+            trees.set_small_integer(tree, stream.hwi())
         elif words:
             stream.skip_numbers(words)
-            value = self._keep_bytes_since(start)
+            self._keep_bytes_since(start)
         else:
             raise MalformedError("an integer has no value")
-        if not self.shares_trees:
-            return tree
-        mixed = ((value ^ value >> 31) & 0x3FFFFFFF) * 0x9E3779B1 + integer_type * 0x2545F491
-        return self.merger.intern(tree, 1, mixed >> 16 ^ mixed)
+        return self.merger.share_integer(tree) if self.shares_trees else tree
 
     def _shape(self, tag: i64) -> Shape:
         code = tag - FIRST_TREE_TAG
@@ -448,10 +443,8 @@ class TreeReader:
         self._read_location()
         return operands + 1  # and the next clause
 
-    def _keep_bytes_since(self, start: i64) -> i64:
-        text = self.trees.intern_text(self.stream.data[start : self.stream.pos])
-        self._set(TEXT, text)
-        return text
+    def _keep_bytes_since(self, start: i64) -> None:
+        self._set(TEXT, self.trees.intern_text(self.stream.data[start : self.stream.pos]))
 
     def _read_die(self) -> None:
         index = self.stream.uhwi()

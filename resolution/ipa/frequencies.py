@@ -118,8 +118,17 @@ class Frequencies:
 
     def propagate_once(self) -> None:
         for node in reversed(self._table.nodes):
-            if node.local and node.definition:
+            if node.local and node.definition and not self._is_settled(node):
                 self.propagate(node)
+
+    def _is_settled(self, node: Node) -> bool:
+        """An inline copy learnt from its callers when it was made, and an ordinary function has no more to tell it."""
+        outer = node.inlined_to
+        if outer is None or self._table.profile_runs:
+            return False
+        return (
+            outer.frequency == NORMAL_FREQUENCY and not outer.only_called_at_startup and not outer.only_called_at_exit
+        )
 
     def propagate_fully(self) -> None:
         """GCC's `profile` pass. A change is followed to direct callees only, not through aliases."""

@@ -22,9 +22,9 @@ def analyze_whole_program(table: SymbolTable, options: WpaOptions) -> None:
 
     if table.has_summaries:
         Frequencies(table, options).propagate_fully()
-    if table.comparer is not None and fold_identical(table, table.comparer, options):
+    if table.find_twins is not None and fold_identical(table, table.find_twins(), options):
         changed = remove_unreachable(table, options)
-    table.comparer = None
+    table.find_twins = None
     if table.has_summaries:
         if guess_targets(table, options):
             changed = remove_unreachable(table, options)

@@ -5,7 +5,7 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import i32, i64, u8
 
-from resolution.callgraph import Node, SymbolTable, ToplevelAsm
+from resolution.callgraph import NO_EDGES, Node, SymbolTable, ToplevelAsm
 from resolution.ipa.binding import has_foldable_initializer, used_from_object_file
 from resolution.ipa.options import WpaOptions
 
@@ -64,8 +64,11 @@ class Placement:
         self.table: Final = table
         self.options: Final = options
         self.classes: Final = vec[u8]([EXTERNAL] * len(table.every_node))
+        self._has_thunks: Final = vec[u8]([0] * len(table.every_node))
         for node in table.nodes:
             self.classes[node.uid] = partitioning_class(node)
+            for edge in node.callees if node.thunk else NO_EDGES:
+                self._has_thunks[edge.callee.uid] = 1
         self.group = Group()
         self._copies: Final = vec[i32]([0] * len(table.every_node))  # in how many groups a node is
         self._index: Final = vec[i32]([_NOT_HERE] * len(table.every_node))  # among the current group's members
@@ -139,7 +142,7 @@ class Placement:
                 # A transparent alias goes only where it is used, but real aliases of it are symbols of this node.
                 pending += alias.aliases() if alias.transparent_alias else [alias]
         self._find_duplicated_references(node, pending)
-        for edge in node.callers:
+        for edge in node.callers if self._has_thunks[node.uid] else NO_EDGES:
             if edge.caller.thunk and edge.caller.inlined_to is None:
                 pending.append(edge.caller)
         for edge in node.callees:

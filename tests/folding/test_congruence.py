@@ -5,20 +5,20 @@ import random
 import pytest
 
 from resolution.callgraph import Node, SymbolTable
-from resolution.ipa.icf.congruence import Candidate, refine
-from resolution.ipa.icf.contents import Contents
+from resolution.ipa.icf.candidates import Candidate
+from resolution.ipa.icf.congruence import refine
 from resolution.ipa.options import WpaOptions
 
 
 def refined(spellings, targets):
     table = SymbolTable()
     nodes = [table.add(Node(f"f{index}", True, 0)) for index in range(len(spellings))]
-    members = [Candidate(node, Contents()) for node in nodes]
-    for member, spelling, used in zip(members, spellings, targets, strict=True):
-        member.node.definition, member.contents.spelling = True, spelling
-        for index in used:
-            member.contents.use(nodes[index], False)
-    return {frozenset(member.node.uid for member in group) for group in refine([members], WpaOptions())}
+    groups = {}
+    for node, spelling, used in zip(nodes, spellings, targets, strict=True):
+        node.definition = True
+        member = Candidate(node, [nodes[index] for index in used], [False] * len(used), 0)
+        groups.setdefault(spelling, []).append(member)
+    return {frozenset(member.node.uid for member in group) for group in refine([*groups.values()], WpaOptions())}
 
 
 @pytest.mark.parametrize("seed", range(40))

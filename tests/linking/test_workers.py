@@ -1,10 +1,15 @@
-"""Jobs that are shared out are each done once, and a worker's error is raised in the caller."""
+"""Jobs that are shared out are each done once, a worker's error is raised in the caller, and no result differs."""
 
 import os
 import subprocess
 import sys
+import tomllib
 
 import pytest
+from programs import PROGRAMS, Program
+from toolchain import TESTDATA, run
+
+from ldplugin.inputs.elf import ElfFile
 
 SCRIPT = """
 import os, sys
@@ -31,3 +36,46 @@ def test_each_job_is_done_once(count):
 @pytest.mark.parametrize("failing", [0, 20, 49])
 def test_an_error_is_raised_in_the_caller(failing):
     assert shared_out(50, failing).stderr.endswith(f"ValueError: job {failing}, in the parent{os.linesep}")
+
+
+# The command, with workers even for the smallest input. It prints how many it started.
+EAGER = """
+import sys
+from ldplugin import workers
+from ldplugin.cli.main import main
+started, start = [], workers._start
+workers.Workers.helpers_for = lambda self, work, worth_a_fork: self._processes - 1
+workers._start = lambda work: started.append(work) or start(work)
+status = main(sys.argv[1:])
+print(len(started), file=sys.stderr)
+sys.exit(status)
+"""
+CASES = tomllib.loads((TESTDATA / "folding.toml").read_text())
+SAMPLES = PROGRAMS | {"addresses": Program(CASES["addresses"]["files"], "")}
+
+
+def linked_with(jobs, command, folder):
+    done = run(sys.executable, "-c", EAGER, f"--jobs={jobs}", "--", *command, "-o", "out", cwd=folder, check=False)
+    files = {path.name: path.read_bytes() for path in folder.glob("out.*")}
+    *said, started = done.stderr.splitlines()
+    return (done.returncode, done.stdout, said, files), int(started)
+
+
+@pytest.mark.parametrize("name", [name for name, program in SAMPLES.items() if program.since <= 12])
+def test_workers_change_no_output(name, tmp_path):
+    command = SAMPLES[name].build(tmp_path, 12, ["-O2", "-g"])
+    (alone, none), (together, some) = linked_with(1, command, tmp_path), linked_with(3, command, tmp_path)
+    assert together == alone
+    assert alone[0] == none == 0 < some
+
+
+def test_a_worker_that_meets_damage_leaves_the_error_to_the_caller(tmp_path):
+    command = SAMPLES["addresses"].build(tmp_path, 12, ["-O2"])
+    data = (tmp_path / "b.o").read_bytes()
+    elf = ElfFile("b.o", data)
+    [decls] = elf.sections_named(".gnu.lto_.decls")
+    middle = elf.section_offset(decls) + elf.section_size(decls) // 2
+    (tmp_path / "b.o").write_bytes(data[:middle] + bytes(64) + data[middle + 64 :])
+    (alone, _), (together, started) = linked_with(1, command, tmp_path), linked_with(2, command, tmp_path)
+    assert together == alone
+    assert alone[0] == 2 and "b.o" in alone[2][0] and started

@@ -12,6 +12,7 @@ from ldplugin.gcc.icf.spelling import CALLEE, CLOBBERED, VALUE, IncomparableErro
 from ldplugin.gcc.icf.type_keys import TypeKeys
 from ldplugin.gcc.trees import Trees
 from resolution.callgraph import Node
+from resolution.ipa.prevailing import survivor_of
 
 _CALLEE_PLACE: Final = 1
 _TERNARY_TO_UNARY: Final = range(1, 4)  # the classes of right-hand side that are operations
@@ -104,7 +105,7 @@ def _spell_parameters(speller: Speller, trees: Trees, types: TypeKeys, node: Nod
     if trees.code_name(node.signature) != "method_type" or not (uses_this or node.cxx_structor):
         return
     out.uhwi(1)  # `this` is never null
-    makes_calls = len(node.indirect_calls) > 0 or any(edge.callee.definition for edge in node.callees)
+    makes_calls = len(node.indirect_calls) > 0 or any(survivor_of(edge.callee).definition for edge in node.callees)
     if node.options.devirtualize and ((node.cxx_structor and not node.cxx_destructor) or (uses_this and makes_calls)):
         speller.class_of(trees.class_of_method(node.signature))
 

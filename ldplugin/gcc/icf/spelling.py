@@ -31,7 +31,6 @@ from ldplugin.gcc.trees import (
     TEXT,
     zeros,
 )
-from resolution.ipa.icf.contents import Contents
 
 # What an operand stands for.
 VALUE: Final = 0
@@ -59,7 +58,8 @@ class Speller:
         self, scalars: Scalars, types: TypeKeys, classes: ClassReader | None, first_own: i64, budget: i64
     ) -> None:
         self.out: Final = OutputStream()
-        self.contents: Final = Contents()
+        self.symbols: Final[list[int]] = []  # their uids, in order of use
+        self.takes_address: Final[list[bool]] = []
         self.strict_aliasing = True
         self._scalars: Final = scalars
         self._trees: Final = scalars.trees
@@ -70,10 +70,6 @@ class Speller:
         self._next_number: i64 = 1
         self._budget: i64 = budget
         self._depth: i64 = 0
-
-    def finish(self) -> Contents:
-        self.contents.spelling = self.out.getvalue()
-        return self.contents
 
     def type_of(self, tree: i64) -> i64:
         return self.known(self._trees.reference(tree, TREE_TYPE))
@@ -151,7 +147,8 @@ class Speller:
             symbol = self._scalars.node_of(tree)
             if symbol is None:
                 raise IncomparableError
-            self.contents.use(symbol, use == _PLACE)
+            self.symbols.append(symbol.uid)
+            self.takes_address.append(use == _PLACE)
             if use < _PLACE:
                 self.out.uhwi(self._types.alias(self.type_of(tree)))
 

@@ -7,22 +7,10 @@ thus moves a logarithmic number of times, however long the chains of calls are.
 
 from typing import Final, final
 
-from mypy_extensions import i64
-
 from resolution.callgraph import Node
 from resolution.ipa.binding import address_can_be_compared, is_available
-from resolution.ipa.icf.contents import Contents
+from resolution.ipa.icf.candidates import Candidate
 from resolution.ipa.options import WpaOptions
-
-
-@final
-class Candidate:
-    def __init__(self, node: Node, contents: Contents) -> None:
-        self.node: Final = node
-        self.contents = contents
-        self.group: i64 = 0
-        self.targets: list[Candidate] = []  # the symbols that it uses, and for which one of their group would do
-        self.users: list[Candidate] = []
 
 
 def refine(groups: list[list[Candidate]], options: WpaOptions) -> list[list[Candidate]]:
@@ -43,21 +31,18 @@ class _Refinement:
         self.options: Final = options
         self.by_node: Final = {member.node: member for group in groups for member in group}
         self.groups: Final[list[dict[Candidate, None]]] = []
-        for member in self.by_node.values():
-            member.targets, member.users = [], []
         for group in groups:
-            parts: dict[tuple[bytes, tuple[int, ...]], list[Candidate]] = {}
+            parts: dict[tuple[int, ...], list[Candidate]] = {}
             for member in group:
-                parts.setdefault((member.contents.spelling, self._connect(member)), []).append(member)
+                parts.setdefault(self._connect(member), []).append(member)
             for part in parts.values():
                 self._open_group(part)
 
     def _connect(self, user: Candidate) -> tuple[int, ...]:
         """Returns what no further splitting changes: the symbols for which no other will do, and where they stand."""
         fixed: list[int] = []
-        contents = user.contents
-        for index, name in enumerate(contents.symbols):
-            takes_address = contents.takes_address[index]
+        for index, name in enumerate(user.symbols):
+            takes_address = user.takes_address[index]
             symbol = name.ultimate_alias_target() if name.alias and is_available(name, self.options) else name
             target = self.by_node.get(symbol)
             if (

@@ -10,8 +10,8 @@ from mypy_extensions import i64
 from resolution.callgraph import ADDRESS, NO_INITIALIZER, TLS_NONE, Node, SymbolTable
 from resolution.ipa import counts
 from resolution.ipa.binding import address_can_be_compared, binds_to_current_def, can_be_discarded, is_available
-from resolution.ipa.icf.congruence import Candidate, refine
-from resolution.ipa.icf.contents import CANNOT_FORWARD, Comparer, Contents
+from resolution.ipa.icf.candidates import CANNOT_FORWARD, Candidate
+from resolution.ipa.icf.congruence import refine
 from resolution.ipa.icf.wrappers import make_wrapper, wrapper_size
 from resolution.ipa.inline.function_options import NON_CALL_EXCEPTIONS
 from resolution.ipa.inline.summary import NO_SUMMARY
@@ -19,15 +19,11 @@ from resolution.ipa.options import WpaOptions
 from resolution.ipa.reachability import is_local
 
 
-def fold_identical(table: SymbolTable, comparer: Comparer, options: WpaOptions) -> bool:
+def fold_identical(table: SymbolTable, twins: list[list[Candidate]], options: WpaOptions) -> bool:
     """Returns whether it folded any."""
-    groups = refine(_by_outline(comparer, options), options)
-    members = [member for group in groups for member in group]
-    for member, contents in zip(members, comparer.contents([member.node for member in members]), strict=True):
-        member.contents = contents or _unique(member.node)
-        member.contents.spelling += _argument_ranges(member.node)
-    folded = False
+    groups = [part for group in twins for part in _by_circumstances(group, options)]
     ordered = [sorted(group, key=_rank) for group in refine(groups, options)]
+    folded = False
     for group in sorted(ordered, key=_first_rank):
         original = group[0].node
         for member in group[1:]:
@@ -50,19 +46,14 @@ def _first_rank(group: list[Candidate]) -> tuple[bool, int]:
     return _rank(group[0])
 
 
-def _by_outline(comparer: Comparer, options: WpaOptions) -> list[list[Candidate]]:
-    groups: list[list[Candidate]] = []
-    for lookalikes in comparer.lookalikes():
-        nodes = [node for node in lookalikes if _may_take_part(node, options)]
-        if len(nodes) > 1:
-            by_outline: dict[tuple[bytes, str, int], list[Node]] = {}
-            for node in nodes:
-                runs = counts.interprocedural(node.count, node.count_quality)  # a body keeps its own profile
-                by_outline.setdefault((comparer.outline(node), node.section, runs), []).append(node)
-            groups += [
-                [Candidate(node, _uses(node)) for node in alike] for alike in by_outline.values() if len(alike) > 1
-            ]
-    return groups
+def _by_circumstances(group: list[Candidate], options: WpaOptions) -> list[list[Candidate]]:
+    parts: dict[tuple[str, int, bytes], list[Candidate]] = {}
+    for member in group:
+        node = member.node
+        if _may_take_part(node, options):
+            runs = counts.interprocedural(node.count, node.count_quality)  # a body keeps its own profile
+            parts.setdefault((node.section, runs, _argument_ranges(node)), []).append(member)
+    return [part for part in parts.values() if len(part) > 1]
 
 
 def _may_take_part(node: Node, options: WpaOptions) -> bool:
@@ -70,27 +61,8 @@ def _may_take_part(node: Node, options: WpaOptions) -> bool:
         return False
     if node.is_function:
         return not (node.static_constructor or node.static_destructor or node.must_remain_in_tu_body)
-    if not options.fold_variables or not node.readonly or node.volatile or node.virtual or node.tls_model != TLS_NONE:
-        return False
-    # Even one that must keep its own address lets the functions that only read it be folded.
-    return not _address_matters(node) or any(reference.use != ADDRESS for reference in node.referring)
-
-
-def _uses(node: Node) -> Contents:
-    """As the callgraph knows them. That is enough to rule most lookalikes out before their bodies are read."""
-    contents = Contents()
-    for edge in node.callees:
-        contents.use(edge.callee, False)
-    for reference in node.references:
-        contents.use(reference.referred, reference.use == ADDRESS)
-    return contents
-
-
-def _unique(node: Node) -> Contents:
-    """What cannot be compared differs from all else."""
-    contents = Contents()
-    contents.spelling = f"\xff{node.uid}".encode()
-    return contents
+    is_constant = node.readonly and not node.volatile and node.tls_model == TLS_NONE
+    return options.fold_variables and is_constant and not node.virtual and not node.common
 
 
 def _argument_ranges(node: Node) -> bytes:
@@ -133,8 +105,7 @@ def _fold(table: SymbolTable, member: Candidate, original: Node, options: WpaOpt
     elif _address_matters(node) and _address_matters(original):
         if not _is_worth_wrapping(table, member, original, options):
             return False
-        node.remove_uses()
-        make_wrapper(table, node, original, member.contents)
+        make_wrapper(table, member, original)
         _note(node, original)
         return True
     _make_alias(node, original)
@@ -144,11 +115,7 @@ def _fold(table: SymbolTable, member: Candidate, original: Node, options: WpaOpt
 
 def _is_worth_wrapping(table: SymbolTable, member: Candidate, original: Node, options: WpaOptions) -> bool:
     node = member.node
-    if (
-        member.contents.moved_words == CANNOT_FORWARD
-        or node.size <= wrapper_size(member.contents)
-        or table.profile_runs
-    ):
+    if member.moved_words == CANNOT_FORWARD or node.size <= wrapper_size(member) or table.profile_runs:
         return False
     if "noinline" in node.attributes or node.semantics & NON_CALL_EXCEPTIONS:
         return False

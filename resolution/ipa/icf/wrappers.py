@@ -4,17 +4,19 @@ from mypy_extensions import i64
 
 from resolution.callgraph import Edge, Node, SymbolTable
 from resolution.ipa.calls import first_verdict
-from resolution.ipa.icf.contents import Contents
+from resolution.ipa.icf.candidates import Candidate
 from resolution.ipa.inline.summary import NO_SUMMARY, PASSED_ON, Argument, Parameter
 from resolution.ipa.made_functions import CALL_SIZE, EMPTY_FUNCTION_SIZE, summarize_calls
 
 
-def wrapper_size(contents: Contents) -> i64:
-    return EMPTY_FUNCTION_SIZE + CALL_SIZE + contents.moved_words
+def wrapper_size(member: Candidate) -> i64:
+    return EMPTY_FUNCTION_SIZE + CALL_SIZE + member.moved_words
 
 
-def make_wrapper(table: SymbolTable, node: Node, original: Node, contents: Contents) -> None:
-    """The node's own calls and references are gone. Those who call it directly need no wrapper."""
+def make_wrapper(table: SymbolTable, member: Candidate, original: Node) -> None:
+    """Those who call it directly need no wrapper."""
+    node = member.node
+    node.remove_uses()
     for name in node.with_aliases():
         staying: list[Edge] = []
         for edge in reversed(name.callers):
@@ -26,11 +28,11 @@ def make_wrapper(table: SymbolTable, node: Node, original: Node, contents: Conte
         name.callers = staying
     call = node.call(original)
     call.statement, call.inline_failed = 1, first_verdict(original)
-    node.size = wrapper_size(contents)
+    node.size = wrapper_size(member)
     if node.summary is NO_SUMMARY:
         return
     parameters = [Parameter(each.type, 1, False) for each in node.summary.parameters]
-    summarize_calls(table, node, contents.moved_words)
+    summarize_calls(table, node, member.moved_words)
     node.summary.inlinable, node.summary.parameters = not node.uninlinable, parameters
     call.arguments = [_passed_on(index) for index in range(len(parameters))]
 
