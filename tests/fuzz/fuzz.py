@@ -1,21 +1,20 @@
 """Fuzzes one parser with atheris: `python tests/fuzz/fuzz.py TARGET CORPUS [-max_total_time=600 ...]`.
 
-It needs the uncompiled source (`pip install -e . atheris`), which is what atheris can instrument. Put each finding in
-testdata/findings/TARGET: the tests replay those on the compiled build.
+It runs the compiled build, which must report its coverage. In a virtual environment of its own:
+
+    CC=clang CFLAGS=-fsanitize=fuzzer-no-link pip install . atheris
+    export LD_PRELOAD=$(python -c 'import atheris; print(atheris.path())')/ubsan_with_fuzzer.so
+
+Put each finding in testdata/findings/TARGET, where the tests replay it.
 """
 
 import sys
 from pathlib import Path
 
 import atheris
+from fuzz_targets import TARGETS, feed
 
-with atheris.instrument_imports(include=["ldplugin", "resolution"]):
-    from fuzz_targets import TARGETS, feed
-
-    target = TARGETS[sys.argv[1]]()
-    for data in target.seeds:  # much is imported only when it is first needed
-        feed(target, data)
-
+target = TARGETS[sys.argv[1]]()
 corpus = Path(sys.argv[2])
 corpus.mkdir(parents=True, exist_ok=True)
 for number, data in enumerate(target.seeds):
