@@ -1,7 +1,7 @@
 """Builds a program of any size for tests/benchmark.py: `python tests/corpus/generate.py SHAPE UNITS DIR [FLAG...]`.
 
 `wide` units have types, variables and statics of their own, and call a few earlier units. `deep` units hold 1,000 links
-each of a single call chain.
+each of a single call chain, which cannot be inlined. In `woven` they can, but only by WPA: each call leaves its unit.
 """
 
 import argparse
@@ -15,7 +15,7 @@ FUNCTIONS = 12
 LINKS = 1000
 
 
-def wide(unit):
+def wide(unit, units):
     chance = random.Random(unit)
     lines = [
         "int puts(const char *); struct common { struct common *next; long key; double weight; };",
@@ -32,7 +32,7 @@ def wide(unit):
     return "\n".join(lines)
 
 
-def deep(unit):
+def deep(unit, units):
     names = [f"f{unit}_{index}" for index in range(LINKS)] + [f"f{unit - 1}_0" if unit else "leaf"]
     lines = [f"int {names[-1]}(int);"]
     for index in reversed(range(LINKS)):
@@ -42,15 +42,25 @@ def deep(unit):
     return "\n".join(lines)
 
 
+def woven(unit, units):
+    lines = []
+    for index in range(LINKS):
+        callee = f"f{unit - 1}_{index}" if unit else f"f{units - 1}_{index + 1}" if index + 1 < LINKS else "leaf"
+        lines.append(f"int {callee}(int); int f{unit}_{index}(int n) {{ return n ? {callee}(n - 1) + 1 : 0; }}")
+    return "\n".join(lines)
+
+
+SHAPES = {"wide": wide, "deep": deep, "woven": woven}
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shape", choices=["wide", "deep"])
+    parser.add_argument("shape", choices=SHAPES)
     parser.add_argument("units", type=int)
     parser.add_argument("folder", type=Path)
     options, flags = parser.parse_known_args()
-    shape = wide if options.shape == "wide" else deep
+    shape = SHAPES[options.shape]
     top = f"f{options.units - 1}_0"
-    sources = {f"u{unit}.o": shape(unit) for unit in range(options.units)}
+    sources = {f"u{unit}.o": shape(unit, options.units) for unit in range(options.units)}
     sources["main.o"] = f"int {top}(int); int leaf(int n) {{ return n; }} int main(int c) {{ return {top}(c) < 0; }}"
 
     def build(name):
