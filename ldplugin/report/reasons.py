@@ -83,7 +83,7 @@ def _describe(resolver: Resolver, symbol: Symbol, mention: InputSymbol) -> str:
 
 def _resolution(resolver: Resolver, mention: InputSymbol) -> Resolution | None:
     answers = resolver.answers.get(mention.file)
-    return None if answers is None else answers[mention.file.symbols.index(mention)]
+    return None if answers is None else answers[mention.file.position_of(mention)]
 
 
 def why_extract(resolver: Resolver) -> str:

@@ -88,6 +88,7 @@ class InputFile:
         self.read_sites: Callable[[str, bool], list[Site]] | None = None
         self._sections: list[Section] | None = None
         self._used: set[str] | None = None
+        self._positions: dict[InputSymbol, int] = {}
 
     def add(
         self,
@@ -104,6 +105,11 @@ class InputFile:
             symbol.name, _, symbol.version = name.partition("@@")
         self.symbols.append(symbol)
         return symbol
+
+    def position_of(self, symbol: InputSymbol) -> int:
+        if len(self._positions) != len(self.symbols):
+            self._positions = {each: position for position, each in enumerate(self.symbols)}
+        return self._positions[symbol]
 
     def sections(self) -> list[Section]:
         """Without a reader, the file is taken as one section that uses all that it declares."""
