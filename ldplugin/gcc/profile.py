@@ -6,6 +6,7 @@ from ldplugin.gcc.node_format import UNSCALED, streamed
 from ldplugin.gcc.summaries import ProfileSummary
 from ldplugin.gcc.unit import Unit
 from resolution.ipa.counts import GUESSED_LOCAL
+from resolution.wide import product
 
 _HOT_PERMILLE: Final = 990  # --param hot-bb-count-ws-permille: hot blocks take this much of the time
 
@@ -21,7 +22,7 @@ def merge_profiles(units: list[Unit], summaries: list[ProfileSummary], time_by_c
 
 
 def _scaled(value: int, numerator: int, denominator: int) -> int:
-    return (value * numerator + denominator // 2) // denominator
+    return (product(value, numerator) + denominator // 2) // denominator
 
 
 def _rescale(unit: Unit, runs: int, own_runs: int) -> None:
@@ -38,10 +39,10 @@ def _rescale(unit: Unit, runs: int, own_runs: int) -> None:
 
 
 def _hot_threshold(time_by_count: dict[int, int]) -> int:
-    total = sum([count * time for count, time in time_by_count.items()])
+    total = sum([product(count, time) for count, time in time_by_count.items()])
     wanted = _scaled(total, _HOT_PERMILLE, 1000)
     for count in sorted(time_by_count, reverse=True):
-        wanted -= count * time_by_count[count]
+        wanted -= product(count, time_by_count[count])
         if total and wanted <= 0:
             return max(count, 1)
     return 0

@@ -9,6 +9,7 @@ from typing import Final
 from mypy_extensions import i64
 
 from resolution.callgraph import UNKNOWN_COUNT
+from resolution.wide import product
 
 # Qualities, as GCC 11 to 15 number them.
 GUESSED_LOCAL: Final = 1
@@ -36,9 +37,9 @@ def interprocedural(count: i64, quality: i64) -> i64:
 
 
 def times_ratio(value: i64, numerator: i64, denominator: i64) -> i64:
-    if value < _HALF_WORD and numerator < _HALF_WORD:
+    if (value < _HALF_WORD and numerator < _HALF_WORD) or value <= _MAX_COUNT // max(numerator, i64(1)):
         return (value * numerator + (denominator >> 1)) // denominator
-    return min((int(value) * int(numerator) + int(denominator >> 1)) // int(denominator), _MAX_COUNT)
+    return min((product(value, numerator) + int(denominator >> 1)) // int(denominator), _MAX_COUNT)
 
 
 def scaled(count: i64, quality: i64, new: i64, new_quality: i64, old: i64, old_quality: i64) -> tuple[i64, i64]:

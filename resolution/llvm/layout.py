@@ -3,6 +3,7 @@
 from typing import Final, final
 
 from resolution.llvm.ir import Type, deeper
+from resolution.wide import product
 
 _FLOAT_BITS: Final = {
     "half": 16,
@@ -17,7 +18,7 @@ _DEFAULTS: Final = "p:64:64-i1:8-i8:8-i16:16-i32:32-i64:32"
 
 
 def _round_up(size: int, alignment: int) -> int:
-    return (size + alignment - 1) // alignment * alignment
+    return size + -size % alignment
 
 
 def _natural(size: int) -> int:
@@ -69,10 +70,10 @@ class Layout:
             return self.offsets(type)[-1], max(alignments) if alignments and not type.packed else 1
         if kind == "array":
             size, alignment = self._measure(type.elements[0])
-            return size * type.count, alignment
+            return product(size, type.count), alignment
         if kind == "pointer":
             return self._pointers.get(type.count, self._pointers[0])
-        bits = self._bits(type.elements[0]) * type.count if kind == "vector" else self._bits(type)
+        bits = product(self._bits(type.elements[0]), type.count) if kind == "vector" else self._bits(type)
         size = (bits + 7) // 8
         if kind == "vector" or kind in _FLOAT_BITS:
             return size, self._alignments.get(f"{'v' if kind == 'vector' else 'f'}{bits}", _natural(size))

@@ -10,10 +10,11 @@ from mypy_extensions import i64
 
 from resolution.callgraph import Edge, Node
 from resolution.ipa.binding import root_reason
-from resolution.ipa.counts import is_zero
+from resolution.ipa.counts import is_zero, times_ratio
 from resolution.partition.by_unit import place_asm_units
 from resolution.partition.members import EXTERNAL, Group, Placement, container_of
 from resolution.partition.parameters import Parameters
+from resolution.wide import product
 
 _CALL_WEIGHT: Final = 1000  # of a call that runs once each time its function does; a reference weighs 1
 _MAX_CALL_WEIGHT: Final = 100_000
@@ -42,9 +43,9 @@ def call_weight(edge: Edge) -> i64:
         return _CALL_WEIGHT
     if edge.count == 0:
         return _CALL_WEIGHT if entry == 0 and not is_zero(edge.count, edge.count_quality) else 1
-    count: int = edge.count if entry else edge.count + 1
-    divisor: int = max(entry, 1)
-    return max(1, min((count * _CALL_WEIGHT + divisor // 2) // divisor, _MAX_CALL_WEIGHT))
+    count = edge.count if entry else edge.count + 1
+    weight = times_ratio(count, _CALL_WEIGHT, max(entry, i64(1)))
+    return max(i64(1), min(weight, i64(_MAX_CALL_WEIGHT)))
 
 
 def _rounded(value: int) -> int:
@@ -54,7 +55,7 @@ def _rounded(value: int) -> int:
 
 
 def _product(one: int, other: int) -> int:
-    return _rounded(_rounded(one) * _rounded(other))
+    return _rounded(product(_rounded(one), _rounded(other)))
 
 
 @final

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Final, NamedTuple, final
 
 from mypy_extensions import i64
 
+from resolution.wide import product
+
 if TYPE_CHECKING:
     from resolution.callgraph import Node
 
@@ -201,7 +203,7 @@ def _fold(code: str, left: int, right: int, precision: int) -> int | None:
     if code == "bit_xor_expr":
         return left ^ right
     if code == "mult_expr":
-        return left * right
+        return product(left, right)
     if code in ("lshift_expr", "rshift_expr") and 0 <= right < precision:
         return left << right if code == "lshift_expr" else left >> right
     if code in ("trunc_div_expr", "exact_div_expr", "trunc_mod_expr") and left >= 0 and right > 0:
