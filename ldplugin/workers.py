@@ -46,7 +46,8 @@ class Workers(ExitStack):
                 out.writelines([len(data).to_bytes(_LENGTH_BYTES), data])
                 out.flush()
 
-            self.callback(_stop, _start(send))
+            with suppress(OSError):  # the system has no process to spare
+                self.callback(_stop, _start(send))
 
         def result() -> Any:
             length = int.from_bytes(pipe.read(_LENGTH_BYTES))
@@ -77,8 +78,9 @@ def share_out(job: Callable[[int], None], weights: list[int], most_workers: int,
                 left.remove(index)
 
     try:
-        for _ in range(count - 1):
-            workers.append(_start(work))
+        with suppress(OSError):  # the system has no process to spare
+            for _ in range(count - 1):
+                workers.append(_start(work))
         work()
         then()
         failed = False
@@ -117,9 +119,10 @@ def _widen(pipe: int) -> None:
 
 
 def _can_fork() -> bool:
-    """Not among other threads, which might hold locks that the child would wait for."""
+    """Not among other threads, whose locks the child might wait for, nor where someone else reaps children."""
     threading = sys.modules.get("threading")
-    return hasattr(os, "fork") and (threading is None or threading.active_count() == 1)
+    is_alone = threading is None or threading.active_count() == 1
+    return hasattr(os, "fork") and is_alone and signal.getsignal(signal.SIGCHLD) == signal.SIG_DFL
 
 
 def _start(work: Callable[[], None]) -> int:

@@ -10,7 +10,6 @@ import pytest
 from ldplugin.gcc.function_options import flag_places
 from ldplugin.gcc.option_nodes import OptionNode
 from ldplugin.gcc.release import MAJORS, Release
-from ldplugin.gcc.stream import InputStream
 from resolution.callgraph import Edge, Node
 from resolution.ipa.inline import sreal, values
 from resolution.ipa.inline.predicates import FALSE, TRUE, Predicates
@@ -105,9 +104,7 @@ def test_a_test_is_ruled_out_only_if_no_value_passes():
 
 
 def node_of(numbers):
-    node = OptionNode(InputStream(b""), 0, 0)
-    node.values.extend(numbers)
-    return node
+    return OptionNode(list(numbers), [], {}, b"")
 
 
 @pytest.mark.parametrize("major", MAJORS)

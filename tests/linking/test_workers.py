@@ -23,9 +23,10 @@ share_out(job, [5000 + 3000 * (index % 7) for index in range(count)], 3, lambda:
 """
 
 
-def shared_out(count, failing=-1):
+def shared_out(count, failing=-1, setting=""):
     """In a process of its own, since one with threads does not fork."""
-    return subprocess.run([sys.executable, "-c", SCRIPT, str(count), str(failing)], capture_output=True, text=True)
+    command = [sys.executable, "-c", setting + SCRIPT, str(count), str(failing)]
+    return subprocess.run(command, capture_output=True, text=True)
 
 
 @pytest.mark.parametrize("count", [0, 1, 2, 50, 3000])
@@ -36,6 +37,22 @@ def test_each_job_is_done_once(count):
 @pytest.mark.parametrize("failing", [0, 20, 49])
 def test_an_error_is_raised_in_the_caller(failing):
     assert shared_out(50, failing).stderr.endswith(f"ValueError: job {failing}, in the parent{os.linesep}")
+
+
+NO_PROCESSES = """
+import os
+def fork(): raise BlockingIOError
+os.fork = fork
+from ldplugin.workers import Workers
+with Workers(2) as workers: assert workers.start(lambda: 1)() is None
+"""
+NO_WAITING = "import signal; signal.signal(signal.SIGCHLD, signal.SIG_IGN)"
+
+
+@pytest.mark.parametrize("setting", [NO_PROCESSES, NO_WAITING])
+def test_the_caller_works_alone_where_it_cannot_have_children(setting):
+    done = shared_out(50, setting=setting)
+    assert (done.stdout.split(), done.stderr) == ([*map(str, range(50)), "then"], "")
 
 
 # The command, with workers even for the smallest input. It prints how many it started.
