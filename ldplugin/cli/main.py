@@ -33,6 +33,7 @@ def run() -> NoReturn:
     """The entry point. It leaves without tidying up, since freeing a large link takes as long as partitioning it."""
     gc.disable()
     signal.signal(signal.SIGTERM, _terminate)
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if our parent ignored it, we would get no tool's exit status
     try:
         status = main(sys.argv[1:], sys.argv[0])
         sys.stdout.flush()

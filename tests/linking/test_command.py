@@ -239,6 +239,12 @@ def test_a_failed_write_leaves_earlier_outputs_whole(example):
     assert "nowhere/out.res: cannot write it" in ltolink(*OBJECTS, "-o", "nowhere/out", check=False).stderr
 
 
+def test_a_parent_may_ignore_its_children(example):
+    ignore = partial(signal.signal, signal.SIGCHLD, signal.SIG_IGN)
+    ltolink("--", gcc(12), "-flto", *OBJECTS, "-o", "out", preexec_fn=ignore)
+    assert (example / "out.ltrans0.o").exists()
+
+
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_build_leaves_nothing(example, tmp_path_factory, stop):
     tools = tmp_path_factory.mktemp("tools")
