@@ -19,7 +19,7 @@ from ldplugin.gcc.icf.type_keys import TypeKeys
 from ldplugin.gcc.node_format import streamed
 from ldplugin.gcc.node_reader import node_at
 from ldplugin.gcc.scalars import Scalars
-from ldplugin.gcc.stream import OutputStream
+from ldplugin.gcc.stream import MalformedError, OutputStream
 from ldplugin.gcc.summaries import open_summary
 from ldplugin.gcc.tree_merge import TreeMerger
 from ldplugin.gcc.tree_reader import TreeReader
@@ -96,6 +96,7 @@ class Comparer:
 
     def _read(self, unit: Unit, reader: TreeReader) -> None:
         stream = reader.stream
+        listed: set[Node] = set()
         for _symbol in range(stream.count()):
             node, code_hash = node_at(unit, stream.uhwi()), stream.uhwi()
             count = stream.count() if node.is_function else i64(0)
@@ -103,6 +104,9 @@ class Comparer:
                 for _type in range(count):
                     reader.read_tree()
                 continue
+            if node in listed:  # it would be folded into itself
+                raise MalformedError(f"'{node.name}' is listed twice")
+            listed.add(node)
             self._by_hash.setdefault(code_hash, []).append(node)
             streamed(node).code_hash = code_hash
             streamed(node).access_types = len(self._access_types)
