@@ -1,6 +1,7 @@
 """Questions about one symbol that several passes ask: who can see it, replace it, or do without it."""
 
 from resolution.callgraph import (
+    ADDRESS,
     INITIALIZER_IN_BODY,
     NO_INITIALIZER,
     VISIBILITY_DEFAULT,
@@ -56,6 +57,14 @@ def root_reason(node: Node) -> str:
 def address_can_be_compared(node: Node) -> bool:
     """The language gives no way to take that of a vtable, a virtual function, a constructor or a destructor."""
     return not (node.virtual or node.cxx_structor or node.constant_pool)
+
+
+def is_addressed_outside_vtables(node: Node) -> bool:
+    for reference in node.referring:
+        user = reference.referring
+        if reference.use == ADDRESS and (user.is_function or not user.virtual):
+            return True
+    return False
 
 
 def can_be_discarded(node: Node, options: WpaOptions) -> bool:

@@ -3,7 +3,6 @@
 from typing import Final
 
 from resolution.callgraph import (
-    ADDRESS,
     INITIALIZER_IN_DECL,
     TLS_EMULATED,
     TLS_GLOBAL_DYNAMIC,
@@ -20,6 +19,7 @@ from resolution.ipa.binding import (
     binds_locally,
     binds_to_current_def,
     can_be_discarded,
+    is_addressed_outside_vtables,
     prevails,
     used_from_object_file,
 )
@@ -149,11 +149,7 @@ def _address_is_compared(node: Node, options: WpaOptions) -> bool:
         return False
     if options.merge_all_constants and not node.is_function and node.readonly and not node.volatile:
         return False
-    for reference in node.referring:
-        user = reference.referring
-        if reference.use == ADDRESS and (user.is_function or not user.virtual):
-            return True
-    return False
+    return is_addressed_outside_vtables(node)
 
 
 def _localize(node: Node, options: WpaOptions) -> None:

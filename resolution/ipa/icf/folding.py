@@ -7,9 +7,15 @@ their own, so there the later one becomes a *wrapper* that only calls the first.
 from librt.strings import BytesWriter, write_i64_le
 from mypy_extensions import i64
 
-from resolution.callgraph import ADDRESS, NO_INITIALIZER, TLS_NONE, Node, SymbolTable
+from resolution.callgraph import NO_INITIALIZER, TLS_NONE, Node, SymbolTable
 from resolution.ipa import counts
-from resolution.ipa.binding import address_can_be_compared, binds_to_current_def, can_be_discarded, is_available
+from resolution.ipa.binding import (
+    address_can_be_compared,
+    binds_to_current_def,
+    can_be_discarded,
+    is_addressed_outside_vtables,
+    is_available,
+)
 from resolution.ipa.icf.candidates import CANNOT_FORWARD, Candidate
 from resolution.ipa.icf.congruence import refine
 from resolution.ipa.icf.wrappers import make_wrapper, wrapper_size
@@ -78,12 +84,8 @@ def _address_matters(node: Node) -> bool:
     for name in node.with_aliases():
         if not address_can_be_compared(name):
             continue
-        if name.externally_visible or name.force_output:
+        if name.externally_visible or name.force_output or is_addressed_outside_vtables(name):
             return True
-        for reference in name.referring:
-            user = reference.referring
-            if reference.use == ADDRESS and (user.is_function or not user.virtual):
-                return True
     return False
 
 
