@@ -86,7 +86,7 @@ def _write_report(link: Link, names: OutputNames, staging: Staging) -> None:
     from ldplugin.report.json_report import format_report
 
     with link.timings.of("write report"):
-        staging.write(names.report, [format_report(link)])
+        staging.write(names.report, format_report(link))
 
 
 def _write_resolutions(link: Link, names: OutputNames, staging: Staging) -> list[str]:

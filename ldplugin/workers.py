@@ -4,9 +4,9 @@ import marshal
 import os
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
-from typing import Any, Final
+from typing import Any, BinaryIO, Final
 
 # Work below this weight, in symbols, takes less time than a fork.
 _WEIGHT_PER_WORKER: Final = 4000
@@ -17,6 +17,10 @@ _MAX_BATCHES: Final = 256  # a ticket is one byte
 
 def processors() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class WorkerLostError(Exception):
+    """A worker failed, or could not be started. If an error was the cause, whoever does the work again meets it."""
 
 
 class Workers(ExitStack):
@@ -30,10 +34,10 @@ class Workers(ExitStack):
         """How many workers to start for this much."""
         return min(self._processes - 1, work // worth_a_fork) if _can_fork() else 0
 
-    def start(self, job: Callable[[], Any]) -> Callable[[], Any]:
-        """Returns a function that waits for the job's result, which must be plain data that `marshal` can hold.
+    def start(self, job: Callable[[], Iterable[Any]]) -> Iterator[Any]:
+        """Returns the job's messages, which must be plain data that `marshal` can hold.
 
-        If the job fails, that function gives None. The caller then does the work itself, and so meets the error.
+        Many small ones are quicker than a large one, since each is received into the memory that the last one left.
         """
         reader, writer = os.pipe()
         _widen(writer)
@@ -42,57 +46,57 @@ class Workers(ExitStack):
 
             def send() -> None:
                 pipe.close()  # so that the write fails if the caller is gone
-                data = marshal.dumps(job())
-                out.writelines([len(data).to_bytes(_LENGTH_BYTES), data])
+                for data in [marshal.dumps(message) for message in job()]:  # all while the caller is still busy
+                    out.writelines([len(data).to_bytes(_LENGTH_BYTES), data])
                 out.flush()
 
-            with suppress(OSError):  # the system has no process to spare
+            try:
                 self.callback(_stop, _start(send))
+            except OSError:  # the system has no process to spare
+                raise WorkerLostError from None
+        return _messages(pipe)
 
-        def result() -> Any:
-            length = int.from_bytes(pipe.read(_LENGTH_BYTES))
-            data = pipe.read(length)
-            return marshal.loads(data) if data and len(data) == length else None
+    def share_out(self, job: Callable[[int], None], weights: list[int], then: Callable[[], None]) -> None:
+        """Calls `job` with each index of `weights`. Its only result is what it writes, and it must be safe to repeat.
 
-        return result
+        `then` is called here once no job is left to start. If a worker is lost, the workers' jobs are run again here.
+        """
+        helpers = min(self.helpers_for(sum(weights), _WEIGHT_PER_WORKER), max(len(weights) - 1, 0))
+        batches = _batches(weights, 1 + helpers)
+        tickets, writer = os.pipe()
+        self.callback(os.close, tickets)
+        os.write(writer, bytes(range(len(batches))))
+        os.close(writer)
 
+        def work() -> list[list[int]]:
+            done: list[int] = []
+            while ticket := os.read(tickets, 1):
+                for index in batches[ticket[0]]:
+                    job(index)
+                    done.append(index)
+            return [done]
 
-def share_out(job: Callable[[int], None], weights: list[int], most_workers: int, then: Callable[[], None]) -> None:
-    """Calls `job` with each index of `weights`. A job's only result is what it writes, and it must be safe to repeat.
-
-    `then` is called here once no job is left to start. If a worker fails, the jobs of all workers are run again here,
-    so that the error is raised in the caller's process.
-    """
-    count = 1 + Workers(min(most_workers, max(len(weights), 1))).helpers_for(sum(weights), _WEIGHT_PER_WORKER)
-    batches = _batches(weights, count)
-    tickets, writer = os.pipe()
-    os.write(writer, bytes(range(len(batches))))
-    os.close(writer)
-    workers: list[int] = []
-    left = set(range(len(weights)))
-
-    def work() -> None:
-        while ticket := os.read(tickets, 1):
-            for index in batches[ticket[0]]:
-                job(index)
-                left.remove(index)
-
-    try:
-        with suppress(OSError):  # the system has no process to spare
-            for _ in range(count - 1):
-                workers.append(_start(work))
-        work()
+        answers = []
+        with suppress(WorkerLostError):
+            for _ in range(helpers):
+                answers.append(self.start(work))
+        left = set(range(len(weights))).difference(*work())
         then()
-        failed = False
-        while workers:
-            failed = os.waitpid(workers[-1], 0)[1] != 0 or failed
-            workers.pop()
-        for index in sorted(left) if failed else []:
+        for answer in answers:
+            with suppress(WorkerLostError):
+                left.difference_update(next(answer))
+        for index in sorted(left):
             job(index)
-    finally:
-        os.close(tickets)
-        for worker in workers:
-            _stop(worker)
+
+
+def _messages(pipe: BinaryIO) -> Iterator[Any]:
+    """The caller knows how many to expect."""
+    while length := int.from_bytes(pipe.read(_LENGTH_BYTES)):
+        data = pipe.read(length)
+        if len(data) < length:
+            break
+        yield marshal.loads(data)
+    raise WorkerLostError
 
 
 def _batches(weights: list[int], workers: int) -> list[list[int]]:

@@ -6,7 +6,7 @@ GCC keeps in a `symtab_node` and the few facts that it takes from the node's dec
 
 from collections.abc import Callable
 from enum import Enum
-from typing import TYPE_CHECKING, Final, final
+from typing import TYPE_CHECKING, Final, TypeVar, final
 
 from mypy_extensions import i64
 
@@ -57,6 +57,7 @@ NO_ATTRIBUTES: Final[dict[str, str]] = {}
 NO_EDGES: Final["list[Edge]"] = []
 NO_REFERENCES: Final["list[Reference]"] = []
 _NO_REDIRECTIONS: Final["dict[Node, Node]"] = {}
+_Use = TypeVar("_Use")
 
 
 class Fate(Enum):
@@ -247,19 +248,19 @@ class Node:
         return self.definition and not self.alias and not self.thunk
 
     def add_callee(self, edge: "Edge") -> None:
-        self.callees = _with_edge(self.callees, edge)
+        self.callees = _with(self.callees, edge, NO_EDGES)
 
     def add_indirect_call(self, edge: "Edge") -> None:
-        self.indirect_calls = _with_edge(self.indirect_calls, edge)
+        self.indirect_calls = _with(self.indirect_calls, edge, NO_EDGES)
 
     def add_caller(self, edge: "Edge") -> None:
-        self.callers = _with_edge(self.callers, edge)
+        self.callers = _with(self.callers, edge, NO_EDGES)
 
     def add_reference(self, reference: "Reference") -> None:
-        self.references = _with_reference(self.references, reference)
+        self.references = _with(self.references, reference, NO_REFERENCES)
 
     def add_referrer(self, reference: "Reference") -> None:
-        self.referring = _with_reference(self.referring, reference)
+        self.referring = _with(self.referring, reference, NO_REFERENCES)
         self.may_have_aliases = self.may_have_aliases or reference.use == ALIAS
 
     def drop_uses(self) -> None:
@@ -271,8 +272,18 @@ class Node:
 
     def remove_uses(self) -> None:
         self.drop_uses()
+        self.forget_uses()
+
+    def forget_uses(self) -> None:
+        """For when they have been dropped, or another node has taken them over."""
         self.callees = self.indirect_calls = NO_EDGES
         self.references = NO_REFERENCES
+
+    def remove(self, fate: Fate) -> None:
+        """The table lists it until the next `SymbolTable.sweep`."""
+        self.fate, self.kept_by = fate, None
+        self.leave_comdat_group()
+        self.drop_uses()
 
     def join_comdat_group(self, member: "Node") -> None:
         group = member.same_comdat_group or [member]
@@ -319,18 +330,11 @@ class Node:
         return reference
 
 
-def _with_edge(edges: "list[Edge]", edge: "Edge") -> "list[Edge]":
-    if edges is NO_EDGES:
-        return [edge]
-    edges.append(edge)
-    return edges
-
-
-def _with_reference(references: "list[Reference]", reference: "Reference") -> "list[Reference]":
-    if references is NO_REFERENCES:
-        return [reference]
-    references.append(reference)
-    return references
+def _with(uses: list[_Use], use: _Use, shared_empty: list[_Use]) -> list[_Use]:
+    if uses is shared_empty:
+        return [use]
+    uses.append(use)
+    return uses
 
 
 @final
@@ -412,7 +416,7 @@ class ToplevelAsm:
 class SymbolTable:
     def __init__(self) -> None:
         self.every_node: Final[list[Node]] = []  # by uid, removed ones too
-        self.nodes: list[Node] = []  # those still in the program, oldest first. GCC walks them newest first.
+        self.nodes: Final[list[Node]] = []  # those still in the program, oldest first. GCC walks them newest first.
         self.asms: Final[list[ToplevelAsm]] = []
         self.next_order: i64 = 0
         self.next_edge_uid: i64 = 0
@@ -465,35 +469,32 @@ class SymbolTable:
         self.next_order = max(self.next_order, asm.order) + 1
         self.asms.append(asm)
 
-    def sweep(self) -> None:
-        """Drops the nodes that have met a fate, and the uses that are no longer made. The rest keep their order."""
-        kept: list[Node] = []
-        for node in self.nodes:
-            if node.fate is None:
-                kept.append(node)
-            else:
-                node.leave_comdat_group()
-                node.drop_uses()
-        self.nodes = kept
-        for node in kept:
-            if node.has_dropped_callers:
+    def sweep(self, declarations_too: bool = True) -> None:
+        """Drops the nodes that were removed, and the uses that are no longer made. The rest keep their order.
+
+        Half of all calls go to a few declarations, whose callers no pass asks for. Their lists can wait.
+        """
+        nodes = self.nodes
+        kept: i64 = 0
+        for node in nodes:
+            if node.fate is not None:
+                continue
+            nodes[kept] = node
+            kept += 1
+            if node.has_dropped_callers and (node.definition or declarations_too):
                 node.callers = [edge for edge in node.callers if not edge.dropped]
+                node.has_dropped_callers = False
             if node.has_dropped_referrers:
                 node.referring = [reference for reference in node.referring if not reference.dropped]
-            node.has_dropped_callers = node.has_dropped_referrers = False
+                node.has_dropped_referrers = False
+        del nodes[kept:]
 
     def connect(self) -> None:
         """Rebuilds every node's callers and referrers from what the nodes in the table call and refer to."""
         for node in self.nodes:
-            node.callers = NO_EDGES
+            node.callers, node.referring = NO_EDGES, NO_REFERENCES
         for node in self.nodes:
             for edge in node.callees:
                 edge.callee.add_caller(edge)
-        self.connect_references()
-
-    def connect_references(self) -> None:
-        for node in self.nodes:
-            node.referring = NO_REFERENCES
-        for node in self.nodes:
             for reference in node.references:
                 reference.referred.add_referrer(reference)

@@ -76,7 +76,7 @@ def _maybe_volatile(program: Program, unit: Unit) -> list[Node]:
     found: list[Node] = []
     with Reading(unit, "pureconst") as reading:
         stream = reading.open(split_simple(unit, program.sections.summary(unit, "pureconst")))
-        for _ in range(stream.count()):
+        for _function in range(stream.count()):
             index = stream.uhwi()
             flags = stream.uhwi()
             if flags & _CAN_FREE and (flags & _LOOPING or flags & _DECLARED_STATE != _DECLARED_NEITHER):

@@ -34,8 +34,9 @@ def run() -> NoReturn:
     gc.disable()
     signal.signal(signal.SIGTERM, _terminate)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if our parent ignored it, we would get no tool's exit status
+    kept: list[Link] = []
     try:
-        status = main(sys.argv[1:], sys.argv[0])
+        status = main(sys.argv[1:], sys.argv[0], kept)
         sys.stdout.flush()
     except KeyboardInterrupt:
         status = _EXIT_BY_SIGNAL + signal.SIGINT
@@ -47,7 +48,8 @@ def run() -> NoReturn:
     os._exit(status)
 
 
-def main(words: list[str], program: str = "ltolink") -> int:
+def main(words: list[str], program: str = "ltolink", kept: list[Link] | None = None) -> int:
+    """The link is added to `kept`, and so outlives the call."""
     try:
         if is_linker_name(program):
             from ldplugin.cli.stand_in import stand_in
@@ -61,7 +63,7 @@ def main(words: list[str], program: str = "ltolink") -> int:
             from ldplugin.cli.diff import diff
 
             return diff(words[1:])
-        return _main(Arguments(words))
+        return _main(Arguments(words), [] if kept is None else kept)
     except LtolinkError as error:
         complain("error: " + str(error).replace("\n", "\\n"))
     except MemoryError:
@@ -69,7 +71,7 @@ def main(words: list[str], program: str = "ltolink") -> int:
     return EXIT_BAD_INPUT
 
 
-def _main(arguments: Arguments) -> int:
+def _main(arguments: Arguments, kept: list[Link]) -> int:
     if "--help" in arguments.switches:
         say(USAGE)
         return 0
@@ -105,6 +107,7 @@ def _main(arguments: Arguments) -> int:
     disabled = frozenset(code for codes in arguments.values.get("--disable", []) for code in codes.split(","))
     needs_plan = emit != "res" or any(arguments.has(name) for name in _NEEDING_A_PLAN)
     link = run_link(command, algorithm, params, needs_plan, wpa, disabled, linker=arguments.last("--linker"), jobs=jobs)
+    kept.append(link)
     written = write(link, emit, jobs, _show_progress if sys.stderr.isatty() else None, launcher)
     show_diagnostics(link.diagnostics)
     say(summarize(link, written))

@@ -10,7 +10,7 @@ from ldplugin.gcc.node_format import streamed
 from ldplugin.gcc.node_reader import NodeReader
 from ldplugin.gcc.scalars import Scalars
 from ldplugin.gcc.tree_merge import TreeMerger
-from ldplugin.gcc.trees import CODE, FLAGS, NULL_TREE
+from ldplugin.gcc.trees import FLAGS, NULL_TREE
 from ldplugin.gcc.unit import Reading, SectionReader
 from resolution.callgraph import INITIALIZER_IN_BODY, Node
 from resolution.ipa.devirt.classes import ClassType, Member, Subobject
@@ -43,9 +43,8 @@ class ClassReader:
         for node in self._nodes.table.nodes:
             if node.virtual and not node.is_function and node.prevailing is None and (node.public or node.external):
                 self._vtables[node.name] = node
-        binfo_code: i64 = trees.release.code_of["tree_binfo"]
         for tree in range(trees.preloaded + 1, trees.count):
-            if trees.get(tree, CODE) == binfo_code:
+            if trees.kind(tree) == shapes.BINFO:
                 record = self._scalars.main_variant(trees.reference(tree, shapes.TREE_TYPE))
                 if self._binfo(record) == tree:
                     self._definitions.setdefault(self._trees.odr_identity(record), record)

@@ -1,8 +1,9 @@
 """Reads and merges the `.decls` sections of a link, and finds the dialect in which they make sense."""
 
+from collections.abc import Iterator
 from functools import partial
 from heapq import heappop, heappush
-from typing import Final, final
+from typing import Any, Final, final
 
 from librt.vecs import vec
 from mypy_extensions import i64, u32
@@ -14,10 +15,12 @@ from ldplugin.gcc.shapes import Shape
 from ldplugin.gcc.stream import InputStream, MalformedError, UnsupportedError
 from ldplugin.gcc.tree_merge import TreeMerger
 from ldplugin.gcc.tree_reader import TreeReader, tree_in_slot
-from ldplugin.gcc.tree_transfer import PackedTrees, adopt_trees, pack_trees, pack_words, unpack_words
+from ldplugin.gcc.tree_transfer import adopt_trees, pack_trees, pack_words, unpack_words
 from ldplugin.gcc.trees import Trees
 from ldplugin.gcc.unit import GLOBAL_STATE_OFFSET, Reading, SectionReader, Unit, split_section
 from ldplugin.workers import Workers
+
+_HEADER_WORDS: Final = 4
 
 # The search for a dialect is bounded, since a damaged unit fits none. Real compilers need a few hundred trials.
 _MAX_SEARCHES: Final = 6
@@ -88,32 +91,27 @@ class _Attempt:
 
     def read_with(self, units: list[Unit], workers: Workers) -> None:
         shares = _shares(units, workers)
-        results = [workers.start(partial(self._read_apart, share)) for share in shares[1:]]
+        answers = [workers.start(partial(self._read_apart, share)) for share in shares[1:]]
         self._read(shares[0])
-        for share, result in zip(shares[1:], results, strict=True):
-            answer = result()
-            if answer is None:
-                self._read(share)
-            else:
-                self._adopt(share, PackedTrees(*answer[0]), answer[1])
+        for share, messages in zip(shares[1:], answers, strict=True):
+            self._adopt(share, messages)
 
     def _read(self, units: list[Unit]) -> None:
         for unit in units:
             self.current = None
             with Reading(unit, "decls") as reading:
                 decls = self.current = _Decls(unit, self.sections.summary(unit, "decls"))
-                decls.read(TreeReader(self.merger, reading.open(decls.main), decls.strings, vec[u32]()))
+                decls.read(self.merger, reading.open(decls.main))
 
-    def _read_apart(self, units: list[Unit]) -> object:
+    def _read_apart(self, units: list[Unit]) -> list[object]:
         """In a worker, whose merger is still empty."""
         self._read(units)
-        return tuple(pack_trees(self.merger)), [
-            (pack_words(unit.slots, 0, len(unit.slots)), unit.states) for unit in units
-        ]
+        return pack_trees(self.merger) + [(pack_words(unit.slots, 0, len(unit.slots)), unit.states) for unit in units]
 
-    def _adopt(self, units: list[Unit], packed: PackedTrees, parts: list[tuple[bytes, bytes]]) -> None:
-        own_trees = adopt_trees(self.merger, packed)
-        for unit, (packed_slots, states) in zip(units, parts, strict=True):
+    def _adopt(self, units: list[Unit], messages: Iterator[Any]) -> None:
+        own_trees = adopt_trees(self.merger, messages)
+        for unit in units:
+            packed_slots, states = next(messages)
             slots = unpack_words(packed_slots)
             for slot in range(len(slots)):
                 slots[slot] = own_trees[i64(slots[slot])]
@@ -123,9 +121,13 @@ class _Attempt:
 class _Decls:
     def __init__(self, unit: Unit, data: bytes) -> None:
         self.unit = unit
-        self.states, self.main, self.strings = split_section(unit, data, 4, (2, 0, 1))
+        self.data = data
+        # The strings come last. They are most of a C++ unit, so they are not copied out.
+        self.states, self.main = split_section(unit, data, _HEADER_WORDS, (2, 0))
 
-    def read(self, reader: TreeReader) -> None:
+    def read(self, merger: TreeMerger, stream: InputStream) -> None:
+        strings_start = 4 * _HEADER_WORDS + len(self.states) + len(self.main)
+        reader = TreeReader(merger, stream, self.data, vec[u32](), strings_start)
         reader.read_all()
         _set_states(self.unit, reader.slots, reader.trees.preloaded, self.states)
 
@@ -149,7 +151,7 @@ def _trial(samples: list[_Decls], trees: Trees) -> tuple[bool, int]:
     fits = True
     try:
         for sample in samples:
-            sample.read(TreeReader(merger, InputStream(sample.main), sample.strings, vec[u32]()))
+            sample.read(merger, InputStream(sample.main))
     except (MalformedError, UnsupportedError, IndexError):
         fits = False
     return fits, merger.counts.sccs + merger.counts.unshared_trees

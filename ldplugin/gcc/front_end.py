@@ -4,7 +4,7 @@ from ldplugin.checks.versions import version_mismatches
 from ldplugin.gcc.program import Program, load_units
 from ldplugin.result import Link
 from ldplugin.settings import wpa_options
-from ldplugin.workers import Workers, processors
+from ldplugin.workers import WorkerLostError, Workers, processors
 from resolution.graph import Graph
 from resolution.ipa.passes import analyze_whole_program
 from resolution.ipa.prevailing import choose_prevailing, merge_symbols
@@ -12,8 +12,12 @@ from resolution.ipa.prevailing import choose_prevailing, merge_symbols
 
 def read_graph(link: Link) -> None:
     """Sets the link's program unless the releases clash, and its graph unless the symbols do."""
-    with Workers(link.jobs or processors()) as workers:
-        _read_graph(link, workers)
+    try:
+        with Workers(link.jobs or processors()) as workers:
+            return _read_graph(link, workers)
+    except WorkerLostError:
+        link.program = None
+    _read_graph(link, Workers())
 
 
 def _read_graph(link: Link, workers: Workers) -> None:

@@ -45,7 +45,7 @@ _KINDS: Final = {
 
 
 def read_sizes(unit: Unit, reader: TreeReader) -> None:
-    for _ in range(reader.stream.count()):
+    for _function in range(reader.stream.count()):
         node = function_at(unit, reader.stream.uhwi())
         _read_head(node, reader.stream)
         _skip_function(node, reader)
@@ -133,7 +133,7 @@ class SummaryReader:
     def read(self, unit: Unit, reader: TreeReader) -> None:
         """After the unit's jump functions, which gave the summaries their parameters."""
         stream = reader.stream
-        for _ in range(stream.count()):
+        for _function in range(stream.count()):
             node = function_at(unit, stream.uhwi())
             stack = _read_head(node, stream)
             if node.prevailing is not None:
@@ -160,20 +160,20 @@ class SummaryReader:
         conditions = stream.count()
         if conditions > MAX_CONDITIONS or function.body.cells:
             raise MalformedError("a function has too many conditions, or two summaries")
-        for _ in range(conditions):
+        for _condition in range(conditions):
             function.add_condition(self._read_condition(reader))
         self._known_bits = (1 << FIRST_CONDITION + conditions) - 1
-        for _ in range(stream.count()):
+        for _row in range(stream.count()):
             size, time = _size(stream.uhwi()), _read_time(stream)
             runs = self._read_predicate(stream)
             function.body.add_row(size, time, runs, self._read_predicate(stream))
         if not function.body.cells:
             function.body.add_row(0, 0, TRUE, TRUE)
-        for _ in range(2):  # loops whose bounds may become known, and those whose strides may
+        for _hint in range(2):  # loops whose bounds may become known, and those whose strides may
             for _loop in range(stream.count()):
                 function.loops = append(function.loops, self._read_predicate(stream))
                 stream.skip_numbers(_TIME)
-        for _ in range(stream.count()):
+        for _parameter in range(stream.count()):
             function.asks_if_constant.append(_size(stream.uhwi()))
 
     def _read_condition(self, reader: TreeReader) -> Condition:
@@ -188,7 +188,7 @@ class SummaryReader:
             offset = stream.uhwi()
         steps = stream.count()
         if steps:
-            test = self._test(code, type_tree, value_tree, tuple([self._operation(reader) for _ in range(steps)]))
+            test = self._test(code, type_tree, value_tree, tuple([self._operation(reader) for _step in range(steps)]))
             return Condition(self._kinds[code], test, parameter, place, offset)
         key = (int(type_tree) << 28 | int(value_tree)) << 8 | int(code)
         known = self._simple_conditions.get(key)

@@ -1,11 +1,10 @@
 """Reads what the inliner, the class hierarchy and folding need. Without inlining, only sizes are taken."""
 
-from collections.abc import Callable
-from typing import Final
+from typing import Final, final
 
 from ldplugin.gcc import shapes
 from ldplugin.gcc.class_hierarchy import ClassReader
-from ldplugin.gcc.icf.comparer import Comparer, candidates_of
+from ldplugin.gcc.icf.comparer import Comparer, Found
 from ldplugin.gcc.inline_summaries import SummaryReader, read_sizes
 from ldplugin.gcc.jump_functions import JumpFunctionReader
 from ldplugin.gcc.node_reader import NodeReader
@@ -14,81 +13,72 @@ from ldplugin.gcc.stream import MalformedError
 from ldplugin.gcc.summaries import open_summary
 from ldplugin.gcc.tree_merge import TreeMerger
 from ldplugin.gcc.unit import Reading, SectionReader, Unit
-from ldplugin.workers import Workers
 from resolution.callgraph import Fate, Node, SymbolTable
-from resolution.ipa.icf.candidates import Candidate
+from resolution.ipa.devirt.targets import Hierarchy
 from resolution.ipa.inline import verdicts
 
-_NODES_FOR_A_WORKER: Final = 5000  # with fewer, comparing bodies takes less time than a fork costs
 
+@final
+class PassInput:
+    """Its methods come after the calls are read, and before the symbols are merged. Neither needs the other."""
 
-def read_inliner_input(
-    units: list[Unit], merger: TreeMerger, nodes: NodeReader, sections: SectionReader, workers: Workers
-) -> None:
-    """After the calls, and before the symbols are merged."""
-    table = nodes.table
-    table.departures.extend(nodes.options.unmodelled())
-    if table.profile_runs:
-        table.depart("speculation on the profiled targets of indirect calls (-fprofile-use)")
-    has_classes = _has_virtual_calls(table)
-    table.has_summaries = has_classes or any(_may_be_inlined(node) for node in table.nodes)
-    folds = any("icf" in unit.summaries for unit in units)
-    if not table.has_summaries:
-        for unit in units:
-            with Reading(unit, "inline") as reading:
-                read_sizes(unit, open_summary(reading, merger, sections))
-        if not folds:
+    def __init__(self, units: list[Unit], merger: TreeMerger, nodes: NodeReader, sections: SectionReader) -> None:
+        self._units: Final = units
+        self._merger: Final = merger
+        self._nodes: Final = nodes
+        self._table: Final = nodes.table
+        self._sections: Final = sections
+        self.folds: Final = any("icf" in unit.summaries for unit in units)
+
+    def find_twins(self) -> list[list[Found]]:
+        if not self.folds:
+            return []
+        scalars = self._scalars()
+        classes = self._classes(scalars)[0] if _has_virtual_calls(self._table) else None
+        return Comparer(self._merger, self._sections, scalars, classes).find_groups(self._units, self._table)
+
+    def read_summaries(self) -> None:
+        table = self._table
+        table.departures.extend(self._nodes.options.unmodelled())
+        if table.profile_runs:
+            table.depart("speculation on the profiled targets of indirect calls (-fprofile-use)")
+        has_classes = _has_virtual_calls(table)
+        table.has_summaries = has_classes or any(_may_be_inlined(node) for node in table.nodes)
+        if table.has_summaries:
+            self._read_in_full(has_classes)
             return
+        for unit in self._units:
+            with Reading(unit, "inline") as reading:
+                read_sizes(unit, open_summary(reading, self._merger, self._sections))
 
-    scalars = Scalars(merger.trees, table, units[0].elf)
-    classes = ClassReader(merger, nodes, scalars, sections) if has_classes else None
-    if classes is not None:
-        with Reading(units[0], "decls"):
-            table.hierarchy = classes.read_hierarchy()
-    if folds:
-        table.find_twins = _start_comparing(Comparer(merger, sections, scalars, classes), units, table, workers)
-    if table.has_summaries:
-        _read_summaries(units, merger, sections, table, scalars, classes)
+    def _scalars(self) -> Scalars:
+        return Scalars(self._merger.trees, self._table, self._units[0].elf)
 
+    def _classes(self, scalars: Scalars) -> tuple[ClassReader, Hierarchy | None]:
+        classes = ClassReader(self._merger, self._nodes, scalars, self._sections)
+        with Reading(self._units[0], "decls"):
+            return classes, classes.read_hierarchy()
 
-def _start_comparing(
-    comparer: Comparer, units: list[Unit], table: SymbolTable, workers: Workers
-) -> Callable[[], list[list[Candidate]]]:
-    if not workers.helpers_for(len(table.nodes), _NODES_FOR_A_WORKER):
-        found = candidates_of(table, comparer.find_groups(units, table))
-        return lambda: found
-    result = workers.start(lambda: comparer.find_groups(units, table))
-
-    def wait() -> list[list[Candidate]]:
-        groups = result()
-        return candidates_of(table, comparer.find_groups(units, table) if groups is None else groups)
-
-    return wait
-
-
-def _read_summaries(
-    units: list[Unit],
-    merger: TreeMerger,
-    sections: SectionReader,
-    table: SymbolTable,
-    scalars: Scalars,
-    classes: ClassReader | None,
-) -> None:
-    jump_functions, summaries = JumpFunctionReader(scalars, classes), SummaryReader(scalars, table.predicates)
-    for unit in units:
-        if "jmpfuncs" in unit.summaries:
-            with Reading(unit, "jmpfuncs") as reading:
-                jump_functions.read(unit, open_summary(reading, merger, sections))
-        with Reading(unit, "inline") as reading:
-            summaries.read(unit, open_summary(reading, merger, sections))
-            _complete(unit, scalars)
-    jump_functions.finish()
-    if not scalars.is_usual_machine:
-        table.depart("devirtualisation and tests of constant arguments, on this target")
-        table.hierarchy = None
-    elif classes is not None and classes.gave_up:
-        table.depart("devirtualisation, with types nested this deeply")
-        table.hierarchy = None
+    def _read_in_full(self, has_classes: bool) -> None:
+        table, scalars = self._table, self._scalars()
+        classes = None
+        if has_classes:
+            classes, table.hierarchy = self._classes(scalars)
+        jump_functions, summaries = JumpFunctionReader(scalars, classes), SummaryReader(scalars, table.predicates)
+        for unit in self._units:
+            if "jmpfuncs" in unit.summaries:
+                with Reading(unit, "jmpfuncs") as reading:
+                    jump_functions.read(unit, open_summary(reading, self._merger, self._sections))
+            with Reading(unit, "inline") as reading:
+                summaries.read(unit, open_summary(reading, self._merger, self._sections))
+                _complete(unit, scalars)
+        jump_functions.finish()
+        if not scalars.is_usual_machine:
+            table.depart("devirtualisation and tests of constant arguments, on this target")
+            table.hierarchy = None
+        elif classes is not None and classes.gave_up:
+            table.depart("devirtualisation, with types nested this deeply")
+            table.hierarchy = None
 
 
 def _may_be_inlined(node: Node) -> bool:

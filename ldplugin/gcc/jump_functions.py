@@ -90,7 +90,7 @@ class JumpFunctionReader:
 
     def read(self, unit: Unit, reader: TreeReader) -> None:
         stream = reader.stream
-        for _ in range(stream.count()):
+        for _function in range(stream.count()):
             node = function_at(unit, stream.uhwi())
             if node.prevailing is None:
                 self._read_function(node, reader)
@@ -133,7 +133,7 @@ class JumpFunctionReader:
         stream.skip_numbers(count)  # what it costs to pass each
         stream.open_bitpack()
         dereferenced: list[bool] = []
-        for _ in range(count):
+        for _parameter in range(count):
             dereferenced.append(self._major >= 12 and stream.bits(1) != 0)
             stream.bits(1)  # whether it is used at all
         for index in range(count):
@@ -224,7 +224,7 @@ class JumpFunctionReader:
         stream = reader.stream
         argument.parts_place = summary.IN_POINTEE if stream.uhwi() & 1 else summary.IN_AGGREGATE
         parts: list[Part] = []
-        for _ in range(count):
+        for _part in range(count):
             reader.read_tree()
             offset, kind = _number(stream.uhwi()), stream.uhwi()
             if kind == _CONST:
@@ -296,7 +296,7 @@ class JumpFunctionReader:
         key = (whole, bounds)
         if key not in self._ranges:
             numbers = InputStream(bounds)
-            intervals = [(_wide_integer(numbers, whole), _wide_integer(numbers, whole)) for _ in range(pairs)]
+            intervals = [(_wide_integer(numbers, whole), _wide_integer(numbers, whole)) for _pair in range(pairs)]
             self._ranges[key] = self._range(intervals) if whole.is_whole else None
         return self._ranges[key]
 
@@ -370,24 +370,24 @@ class JumpFunctionReader:
 
     def _read_stored_functions(self, reader: TreeReader) -> None:
         stream = reader.stream
-        for _ in range(stream.count()):  # the ranges of return values
+        for _function in range(stream.count()):  # the ranges of return values
             stream.uhwi()
             self._read_range(self._current, reader, False)
-        for _ in range(stream.count()):
+        for _store in range(stream.count()):
             record, function = reader.read_tree(), self._scalars.node_of(reader.read_tree())
             field = (int(record), int(stream.uhwi()))
             self._stored[field] = function if self._stored.get(field, function) is function else None
 
 
 def _skip_wide_integers(stream: InputStream, count: i64) -> None:
-    for _ in range(count):
+    for _integer in range(count):
         stream.uhwi()  # the precision
         stream.skip_numbers(stream.count())
 
 
 def _wide_integer(stream: InputStream, whole: ScalarType) -> int:
     stream.uhwi()
-    words = [int(stream.hwi()) for _ in range(stream.count())]
+    words = [int(stream.hwi()) for _word in range(stream.count())]
     value = words.pop() if words else 0
     for word in reversed(words):
         value = value << 64 | word % 2**64

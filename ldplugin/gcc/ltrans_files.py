@@ -7,7 +7,7 @@ from ldplugin.gcc.ltrans import LtransWriter
 from ldplugin.output_names import OutputNames
 from ldplugin.result import Link
 from ldplugin.staging import Staging
-from ldplugin.workers import share_out
+from ldplugin.workers import Workers
 
 
 def write_ltrans_files(
@@ -26,7 +26,8 @@ def write_ltrans_files(
         assert link.program is not None
         writer = LtransWriter(link.program, link.plan)
         weights = [len(partition.members) + len(partition.boundary) for partition in partitions]
-        share_out(lambda index: staging.write(paths[index], writer.build(partitions[index])), weights, jobs, meanwhile)
+        with Workers(jobs) as workers:
+            workers.share_out(lambda at: staging.write(paths[at], writer.build(partitions[at])), weights, meanwhile)
     here = "" if os.path.dirname(names.base) else "./"
     lines = [f"{partition.size}\n{here}{path}\n" for partition, path in zip(partitions, paths, strict=True)]
     staging.write(names.ltrans_list, [os.fsencode("".join(lines))])

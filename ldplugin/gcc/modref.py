@@ -80,7 +80,7 @@ class _SectionReader:
 
     def read(self, unit: Unit, wanted: set[Node], found: dict[Node, Summary]) -> None:
         stream = self.stream
-        for _ in range(stream.count()):
+        for _function in range(stream.count()):
             node = function_at(unit, stream.uhwi())
             calls = streamed(node).calls
             keep = node in wanted and not (calls and self.is_gcc_11)
@@ -96,7 +96,7 @@ class _SectionReader:
     def _read_summary(self, keep: bool, calls: list[dict[int, int]]) -> Summary:
         stream = self.stream
         summary = Summary()
-        summary.argument_flags = [stream.uhwi() for _ in range(stream.count())]
+        summary.argument_flags = [stream.uhwi() for _argument in range(stream.count())]
         if not self.is_gcc_11:
             summary.other_flags = [stream.uhwi(), stream.uhwi()]
         for accesses in (summary.loads, summary.stores):
@@ -113,7 +113,7 @@ class _SectionReader:
         stream = self.stream
         start = stream.pos
         stream.skip_numbers(4 if self.is_gcc_11 else 1)  # limits on the lists' lengths; whether it accesses everything
-        for _ in range(stream.count()):
+        for _base in range(stream.count()):
             start = self._read_type(accesses, start)
             stream.uhwi()
             for _part in range(stream.count()):
@@ -137,7 +137,7 @@ class _SectionReader:
         """Returns the parameters that they are relative to."""
         stream = self.stream
         parameters: list[int] = []
-        for _ in range(stream.count()):
+        for _range in range(stream.count()):
             parameters.append(stream.hwi())
             if parameters[-1] != _UNKNOWN_PARAMETER and stream.uhwi():
                 stream.skip_numbers(_RANGE_FIELDS * self.coefficients)
@@ -147,7 +147,7 @@ class _SectionReader:
         """Where a parameter goes to a call: which, as which argument, and whether itself or what it points at."""
         stream = self.stream
         escapes: list[tuple[int, int, bool]] = []
-        for _ in range(calls):
+        for _call in range(calls):
             if stream.bits(1):
                 stream.vl()  # a string that describes a builtin
             for _escape in range(stream.vl()):

@@ -305,7 +305,7 @@ def read_references(unit: Unit, stream: InputStream) -> None:
         if not count:
             return
         node = node_at(unit, stream.uhwi())
-        for _ in range(count):
+        for _reference in range(count):
             flags = stream.uhwi()
             use = flags & node_format.REFERENCE_USE_MASK
             target = node_at(unit, stream.hwi())

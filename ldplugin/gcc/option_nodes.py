@@ -66,7 +66,7 @@ def read_target_node(stream: InputStream, strings: InputStrings, dialect: Dialec
 def _read_node(stream: InputStream, count: i64, words: i64) -> OptionNode:
     values: list[int] = []
     groups: list[int] = []
-    for _ in range(count):
+    for _value in range(count):
         value, length = stream.vl_and_groups()
         values.append(value)
         groups.append(length)

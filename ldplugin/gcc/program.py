@@ -8,7 +8,8 @@ from mypy_extensions import u32
 from ldplugin.errors import CorruptInputError, UnsupportedInputError
 from ldplugin.gcc import shapes
 from ldplugin.gcc.decls import read_decls
-from ldplugin.gcc.inliner_input import read_inliner_input
+from ldplugin.gcc.icf.comparer import candidates_of
+from ldplugin.gcc.inliner_input import PassInput
 from ldplugin.gcc.node_format import streamed
 from ldplugin.gcc.node_reader import NodeReader, read_references
 from ldplugin.gcc.profile import merge_profiles
@@ -24,6 +25,7 @@ from resolution.callgraph import INITIALIZER_IN_BODY, Node, SymbolTable
 from resolution.diagnostics import some
 
 _FILES_NAMED_PER_VERSION: Final = 20
+_NODES_FOR_A_WORKER: Final = 5000  # with fewer, comparing bodies takes less time than a fork costs
 
 
 def load_units(files: list[IrFile]) -> list[Unit]:
@@ -75,6 +77,26 @@ class Program:
 
     def read_uses(self) -> None:
         """Calls, references and summaries, of the nodes that have not given way to another."""
+        if self.units[0].is_ltrans:
+            self._read_calls()
+            return
+        source = PassInput(self.units, self.merger, self.nodes, self.sections)
+        if source.folds and self._workers.helpers_for(len(self.table.nodes), _NODES_FOR_A_WORKER):
+            # The worker reads calls of its own. To share ours would cost both of us a copy of each page that has one.
+            answer = self._workers.start(lambda: self._find_twins_apart(source))
+            self._read_calls()
+        else:
+            self._read_calls()
+            answer = iter([source.find_twins()])
+        if source.folds:
+            self.table.find_twins = lambda: candidates_of(self.table, next(answer))
+        source.read_summaries()
+
+    def _find_twins_apart(self, source: PassInput) -> list[object]:
+        self._read_calls()
+        return [source.find_twins()]
+
+    def _read_calls(self) -> None:
         time_by_count: dict[int, int] = {}
         for unit, stream, profile in zip(self.units, self._call_streams, self._profiles, strict=True):
             with Reading(unit, "symbol_nodes") as reading:
@@ -93,8 +115,6 @@ class Program:
         self._call_streams.clear()
         self.profile = merge_profiles(self.units, self._profiles, time_by_count)
         self.table.profile_runs, self.table.hot_threshold = self.profile.runs, self.profile.hot_threshold
-        if not self.units[0].is_ltrans:
-            read_inliner_input(self.units, self.merger, self.nodes, self.sections, self._workers)
 
     def _check_bodies(self, unit: Unit) -> None:
         for node in unit.encoder:

@@ -12,6 +12,8 @@ from typing import Final, final
 from librt.strings import BytesWriter, read_i64_le
 from mypy_extensions import i64, u8
 
+from ldplugin.inputs.files import end_of_string
+
 WORD_BITS: Final = 64
 _LAST_GROUP_SHIFT: Final = 63  # the tenth byte of a LEB128 holds only the top bit
 _GROUPS: Final[i64] = 0x7F7F7F7F7F7F7F7F
@@ -103,30 +105,33 @@ class InputStream:
         return (value ^ 0x40) - 0x40
 
     def _long_number(self, signed: bool) -> i64:
-        value: i64 = 0
-        shift: i64 = 0
-        is_whole = False
-        if self.pos + 8 <= len(self.data):  # the first eight bytes at once, of which each holds seven bits
-            word = read_i64_le(self.data, self.pos)
-            ends = ~word & ~_GROUPS
-            used = (ends & -ends) - 1
-            value = word & used & _GROUPS
-            value = value & 0x007F007F007F007F | (value >> 1) & 0x3F803F803F803F80
-            value = value & 0x00003FFF00003FFF | (value >> 2) & 0x0FFFC0000FFFC000
-            value = value & 0x0FFFFFFF | value >> 32 << 28
-            length = (used & _FIRST_BITS) % 255  # the sum of the bytes
-            self.pos += length
-            shift, is_whole = 7 * length, ends != 0
-        while not is_whole:
+        """Takes eight bytes at once, of which each holds seven bits."""
+        if self.pos + 8 > len(self.data):
+            return self._number_by_bytes(signed, 0, 0)
+        word = read_i64_le(self.data, self.pos)
+        ends = ~word & ~_GROUPS
+        used = (ends & -ends) - 1
+        value = word & used & _GROUPS
+        value = value & 0x007F007F007F007F | (value >> 1) & 0x3F803F803F803F80
+        value = value & 0x00003FFF00003FFF | (value >> 2) & 0x0FFFC0000FFFC000
+        value = value & 0x0FFFFFFF | value >> 32 << 28
+        length = (used & _FIRST_BITS) * _FIRST_BITS >> 56 & 0xF  # the sum of the bytes
+        self.pos += length
+        if not ends:
+            return self._number_by_bytes(signed, value, 56)
+        return _with_sign(value, 7 * length) if signed else value
+
+    def _number_by_bytes(self, signed: bool, value: i64, shift: i64) -> i64:
+        while True:
             byte = self.byte()
-            is_whole = byte < 0x80
             if shift == _LAST_GROUP_SHIFT:
-                if not is_whole:
+                if byte >= 0x80:
                     raise MalformedError("a number is longer than 64 bits")
                 return value | -(byte & 1) << shift
             value |= (byte & 0x7F) << shift
             shift += 7
-        return value | -1 << shift if signed and value >> shift - 1 else value
+            if byte < 0x80:
+                return _with_sign(value, shift) if signed else value
 
     def count(self) -> i64:
         """The number of items that follow, each of at least a byte: safe to loop over and to allocate for."""
@@ -150,10 +155,11 @@ class InputStream:
         return self.data[start : self.pos]
 
     def cstring(self) -> bytes:
-        start = self.pos
-        while self.byte():
-            pass
-        return self.data[start : self.pos - 1] if self.pos > start + 1 else b""
+        start, end = self.pos, end_of_string(self.data, self.pos)
+        if end < 0:
+            raise MalformedError("a string is not terminated")
+        self.pos = end + 1
+        return self.data[start:end] if end > start else b""
 
     def open_bitpack(self) -> None:
         self._word = self.uhwi()
@@ -209,7 +215,12 @@ class InputStream:
 
 def sign_extended(value: i64, groups: i64) -> i64:
     """A variable-length value that was written as a signed one."""
-    return value | -1 << 3 * groups if 3 * groups < WORD_BITS and value >> 3 * groups - 1 else value
+    return _with_sign(value, 3 * groups) if 3 * groups < WORD_BITS else value
+
+
+def _with_sign(value: i64, width: i64) -> i64:
+    sign: i64 = 1 << width - 1
+    return (value ^ sign) - sign
 
 
 @final
@@ -281,15 +292,17 @@ class OutputStream:
 class InputStrings:
     """A section's string table. An index is 1 + the offset of a length and that many bytes; 0 is no string."""
 
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes, start: i64 = 0) -> None:
+        """The table is what follows `start`."""
         self.data: Final = data
         self._stream: Final = InputStream(data)
+        self._start: Final[i64] = start
 
     def at(self, index: i64) -> bytes:
         stream = self._stream
-        if index <= 0 or index > len(stream.data):
+        if index <= 0 or index > len(stream.data) - self._start:
             raise MalformedError("a string lies outside the string table")
-        stream.pos = index - 1
+        stream.pos = self._start + index - 1
         return stream.take(stream.uhwi())
 
     def c_string_at(self, index: i64) -> bytes:

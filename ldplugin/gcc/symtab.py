@@ -15,7 +15,7 @@ from mypy_extensions import i64
 
 from ldplugin.errors import CorruptInputError
 from ldplugin.inputs.elf import ElfFile
-from ldplugin.inputs.files import decode_name, encode_name
+from ldplugin.inputs.files import decode_name, encode_name, end_of_string
 from resolution.resolver.inputs import FileKind, InputFile, InputSymbol
 from resolution.symbols import SYMBOL_KINDS, SYMBOL_TYPES, VISIBILITIES, Resolution, SymbolKind, SymbolType
 
@@ -109,8 +109,8 @@ def _read_table(file: IrFile, section: str, data: bytes, big_endian: bool) -> No
     file.units.append(unit)
     position: i64 = 0
     while position < len(data):
-        comdat: i64 = data.find(b"\0", position) + 1
-        fields: i64 = data.find(b"\0", comdat) + 1
+        comdat = end_of_string(data, position) + 1
+        fields = end_of_string(data, comdat) + 1
         if not comdat or not fields or fields + _FIELDS_SIZE > len(data):
             raise CorruptInputError(file.name, "the LTO symbol table is cut short", section, position)
         kind, visibility = data[fields + _KIND], data[fields + _VISIBILITY]

@@ -75,8 +75,13 @@ class TreeMerger:
         while self._buckets < 2 * expected_sccs:
             self._buckets *= 2
         self._table: vec[i64] = vec[i64]([0] * self._buckets)  # each bucket has part of a hash, and below it an SCC
+        self._fetched: i64 = 0
         self.sccs: vec[u32] = zeros(SCC)
         self._expected: i64 = 0  # units that share headers have long runs of the same SCCs, so the next is a good guess
+
+    def expect(self, scc_hash: i64) -> None:
+        """Has the processor fetch the bucket while the SCC is being decoded."""
+        self._fetched = self._table[scc_hash & (self._buckets - 1)]
 
     def merge(self, first: i64, size: i64, scc_hash: i64) -> i64:
         """Takes the newest `size` trees. Returns the first tree of the SCC that prevails: an older one, or this."""

@@ -82,11 +82,13 @@ _CLAUSES_WITH_KINDS: Final = "default schedule depend doacross map proc_bind red
 class TreeReader:
     """Reads the trees of one section. Outside `.decls`, `state` is the decl state that references index."""
 
-    def __init__(self, merger: TreeMerger, stream: InputStream, strings: bytes, state: vec[u32]) -> None:
+    def __init__(
+        self, merger: TreeMerger, stream: InputStream, strings: bytes, state: vec[u32], strings_start: i64 = 0
+    ) -> None:
         self.merger: Final = merger
         self.trees: Final = merger.trees
         self.stream = stream
-        self.strings: Final = InputStrings(strings)
+        self.strings: Final = InputStrings(strings, strings_start)
         self.state: Final = state
         # If cleared, nothing but the reader's results leads to the trees that it reads, so they can be dropped again.
         # Identifiers then have no text.
@@ -174,6 +176,7 @@ class TreeReader:
             stream.uhwi()  # how many members could be the entry; the first always is
         size = stream.bounded(size >> 1)
         scc_hash = stream.uhwi()
+        self.merger.expect(scc_hash)
         slot = len(self.slots)
         first = self._read_group(size)
         prevailing = self.merger.merge(first, size, scc_hash)

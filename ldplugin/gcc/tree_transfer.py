@@ -3,7 +3,9 @@
 The result is as if the units had been read here, tree for tree. What crosses between the processes is plain data.
 """
 
-from typing import Final, NamedTuple, final
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any, Final, NamedTuple, final
 
 from librt.vecs import vec
 from mypy_extensions import i64, u32
@@ -14,12 +16,14 @@ from ldplugin.gcc.tree_merge import SCC, SCC_FIRST, SCC_HASH, SCC_SIZE, TreeMerg
 from ldplugin.gcc.trees import BASE, CODE, DIE_SYMBOL, FILE, HEADER, OPTIONS, REFERENCES, TEXT, SourceFile, zeros
 
 _WITH_TEXT: Final = (shapes.STRING, shapes.INTEGER, shapes.REAL, shapes.FIXED, shapes.RAW_DATA, shapes.UNIT_DECL)
+_TREES_PER_MESSAGE: Final = 1024
 
 Buffer = bytes | memoryview
 
 
-class PackedTrees(NamedTuple):
-    records: Buffer  # the pool, after the preloaded trees
+class _Tables(NamedTuple):
+    """The first message. The others are pieces of the pool."""
+
     tree_count: int
     sccs: Buffer
     texts: list[bytes]
@@ -37,11 +41,10 @@ def unpack_words(data: Buffer) -> vec[u32]:
     return vec[u32](memoryview(data).cast("I"))
 
 
-def pack_trees(merger: TreeMerger) -> PackedTrees:
+def pack_trees(merger: TreeMerger) -> list[object]:
+    """As messages for `adopt_trees`."""
     trees = merger.trees
-    first = trees.start(trees.preloaded + 1) if trees.count > trees.preloaded + 1 else trees.used
-    return PackedTrees(
-        pack_words(trees.pool, first, trees.used),
+    tables = _Tables(
         trees.count,
         pack_words(merger.sccs, SCC, len(merger.sccs)),
         trees.texts,
@@ -49,20 +52,23 @@ def pack_trees(merger: TreeMerger) -> PackedTrees:
         [(node.values, node.groups, node.strings, node.words) for node in trees.options],
         merger.counts.values(),
     )
+    cuts = [trees.start(tree) for tree in range(trees.preloaded + 1, trees.count, _TREES_PER_MESSAGE)] + [trees.used]
+    return [tuple(tables), *[pack_words(trees.pool, start, end) for start, end in pairwise(cuts)]]
 
 
-def adopt_trees(merger: TreeMerger, packed: PackedTrees) -> vec[u32]:
+def adopt_trees(merger: TreeMerger, messages: Iterator[Any]) -> vec[u32]:
     """Returns, for each tree of the worker's, the one that it is here."""
-    return _Adoption(merger, packed).run()
+    return _Adoption(merger, _Tables(*next(messages)), messages).run()
 
 
 @final
 class _Adoption:
-    def __init__(self, merger: TreeMerger, packed: PackedTrees) -> None:
+    def __init__(self, merger: TreeMerger, packed: _Tables, pieces: Iterator[Any]) -> None:
         trees = merger.trees
         self.merger: Final = merger
         self.trees: Final = trees
-        self.records: Final = unpack_words(packed.records)
+        self.pieces: Final = pieces
+        self.records: vec[u32] = vec[u32]()
         self.sccs: Final = unpack_words(packed.sccs)
         self.texts: Final = packed.texts
         self.own_texts: Final = zeros(len(packed.texts))
@@ -83,6 +89,7 @@ class _Adoption:
         while tree < len(own_trees):
             first = trees.count
             size: i64 = 1
+            self._refill()
             if scc < len(sccs) and i64(sccs[scc + SCC_FIRST]) == tree:
                 size = i64(sccs[scc + SCC_SIZE])
                 for _member in range(size):
@@ -101,8 +108,13 @@ class _Adoption:
             tree += size
         return own_trees
 
+    def _refill(self) -> None:
+        if self.at == len(self.records):
+            self.records, self.at = unpack_words(next(self.pieces)), 0
+
     def _copy_record(self, theirs: i64, ours: i64) -> None:
         """The trees from `theirs` on are in one group with this one, and keep their order from `ours` on."""
+        self._refill()
         trees, records, own_trees, source = self.trees, self.records, self.own_trees, self.at
         references = i64(records[source + REFERENCES])
         at = trees.begin(i64(records[source + CODE]))

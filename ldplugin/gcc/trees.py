@@ -154,17 +154,16 @@ class Trees:
     def begin(self, code: i64) -> i64:
         """Opens a record with a blank header, and returns where it is in the pool."""
         at = self.used
-        self.reserve(HEADER)
-        if self.count == len(self.starts):
-            self.starts = extend(self.starts, zeros(self.count))
-            self._kinds = extend(self._kinds, vec[u8]([0] * self.count))
+        if at + HEADER > len(self.pool) or self.count == len(self.starts):
+            self._grow(HEADER)
         self._kinds[self.count] = self._kinds_by_code[code]
         self.starts[self.count] = u32(at)
         self.count += 1
         pool = self.pool
         pool[at + CODE] = u32(code)
-        for field in range(at + CODE + 1, at + HEADER):
-            pool[field] = 0
+        pool[at + REFERENCES] = pool[at + BASE] = pool[at + MODE] = pool[at + FLAGS] = pool[at + ALIGN] = 0
+        pool[at + OWN_FLAGS] = pool[at + LINKAGE] = pool[at + TEXT] = pool[at + FILE] = pool[at + LINE] = 0
+        pool[at + COLUMN] = pool[at + DIE_SYMBOL] = pool[at + DIE_OFFSET] = 0
         self.used = at + HEADER
         return at
 
@@ -175,6 +174,9 @@ class Trees:
     def _grow(self, words: i64) -> None:
         while self.used + words > len(self.pool):
             self.pool = extend(self.pool, _POOL_STEP)
+        if self.count == len(self.starts):
+            self.starts = extend(self.starts, zeros(self.count))
+            self._kinds = extend(self._kinds, vec[u8]([0] * self.count))
 
     def push(self, reference: i64) -> None:
         self.reserve(1)
@@ -185,9 +187,10 @@ class Trees:
         self.pool[at + REFERENCES] = u32(self.used - at - HEADER)
 
     def drop_from(self, tree: i64) -> None:
-        """Forgets the newest trees, from `tree` on."""
-        self.used = self.start(tree)
-        self.count = tree
+        """Forgets the newest trees, from `tree` on, if there are any."""
+        if tree < self.count:
+            self.used = self.start(tree)
+            self.count = tree
 
     def add(self, code_name: str) -> i64:
         """A new tree with blank fields and null references."""

@@ -23,6 +23,7 @@ from resolution.callgraph import Node
 from resolution.symbols import Resolution
 
 SECTION_PREFIX: Final = ".gnu.lto_"
+_OPTIONS_SECTION: Final = ".gnu.lto_.opts"
 _OFFLOAD_PREFIX: Final = ".gnu.offload_lto_"
 _ALWAYS_READ: Final = ("lto", "symbol_nodes", "refs", "jmpfuncs", "inline", "icf", "pureconst", "ipa_modref")
 _ZSTD: Final = 1
@@ -119,6 +120,8 @@ class Reading:
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> Literal[False]:
+        if error is None:
+            return False
         section = f"{SECTION_PREFIX}.{self.kind}"
         offset = None if self.stream is None else int(self.stream.pos)
         if isinstance(error, UnsupportedError):
@@ -204,17 +207,17 @@ def units_of(elf: ElfFile) -> list[Unit]:
             raise UnsupportedInputError(elf.name, "code for an offload device is not supported", name)
         if not name.startswith(SECTION_PREFIX):
             continue
-        stem, unit_id = name[len(SECTION_PREFIX) :], ""
-        if stem == ".opts":
+        if name == _OPTIONS_SECTION:
             options = _read_options(elf, index)
             continue
-        if has_ids:
-            stem, _, unit_id = stem.rpartition(".")
+        end = name.rfind(".") if has_ids else len(name)  # symbols' names are long, so they are not cut out
+        unit_id = name[end + 1 :]
         unit = units.get(unit_id)
         if unit is None:
             unit = units[unit_id] = Unit(elf, unit_id)
-        symbol, _, last = stem.rpartition(".")
-        if not symbol:
+        dot = name.rfind(".", 0, end)
+        last = name[dot + 1 : end]
+        if dot == len(SECTION_PREFIX):
             unit.summaries[last] = index
         elif last.isdecimal():
             unit.bodies[int(last)] = index

@@ -10,7 +10,7 @@ from librt.strings import read_u16_be, read_u16_le, read_u32_be, read_u32_le
 from mypy_extensions import i64
 
 from ldplugin.errors import CorruptInputError, UnsupportedInputError
-from ldplugin.inputs.files import Contents, decode_name
+from ldplugin.inputs.files import Contents, decode_name, end_of_string
 
 ELF_MAGIC: Final = b"\x7fELF"
 ET_REL: Final = 1
@@ -41,7 +41,7 @@ class StringTable:
         self.data = data
 
     def at(self, offset: int) -> str:
-        end = self.data.find(b"\0", offset) if offset < len(self.data) else -1
+        end = end_of_string(self.data, offset) if offset < len(self.data) else i64(-1)
         if end < 0:
             raise CorruptInputError(self.file, f"a name at {offset:#x} lies outside its string table")
         return decode_name(self.data[offset:end])

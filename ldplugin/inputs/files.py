@@ -5,6 +5,9 @@ from __future__ import annotations
 import os
 from typing import Final, final
 
+from librt.strings import read_u64_le
+from mypy_extensions import i64, u64
+
 from ldplugin.errors import InputError
 
 # How deep scripts, response files and archives may include one another.
@@ -13,6 +16,8 @@ MAX_NESTING: Final = 32
 MAX_INCLUDES: Final = 10_000
 # Below this size one read of everything is quicker than several reads of parts.
 _SMALL: Final = 32 * 1024
+_LOW_BITS: Final[u64] = 0x7F7F7F7F7F7F7F7F
+_ALL_BITS: Final[u64] = 0xFFFFFFFFFFFFFFFF
 
 
 def _unreadable(path: str, error: OSError | ValueError) -> InputError:
@@ -89,6 +94,19 @@ class Contents:
             if len(part) < extents[index][1]:
                 raise InputError(self.name, "the file changed while it was being read")
         return parts
+
+
+def end_of_string(data: bytes, start: i64) -> i64:
+    """Where the next NUL is, or -1. Compiled code has no fast way to call `bytes.find`, and names are many."""
+    at, size = start, i64(len(data))
+    while at + 8 <= size:
+        word = read_u64_le(data, at)
+        if ((word & _LOW_BITS) + _LOW_BITS) | word | _LOW_BITS != _ALL_BITS:  # one of its bytes is zero
+            break
+        at += 8
+    while at < size and data[at]:
+        at += 1
+    return at if at < size else i64(-1)
 
 
 def decode_name(data: bytes) -> str:

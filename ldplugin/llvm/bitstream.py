@@ -138,7 +138,7 @@ class Cursor:
                 return self._abbreviated(self._abbreviations[id - _UNABBREVIATED - 1])
             if id == _UNABBREVIATED:
                 code = self.vbr(6)
-                self.fields = [self.vbr(6) for _ in range(self._count(6))]
+                self.fields = [self.vbr(6) for _field in range(self._count(6))]
                 return code
             if id == _END_BLOCK:
                 return END
@@ -159,7 +159,7 @@ class Cursor:
 
     def _abbreviation(self) -> list[Step]:
         steps: list[Step] = []
-        for _ in range(self._count(5)):
+        for _operand in range(self._count(5)):
             if self.fixed(1):
                 steps.append(Step(_LITERAL, self.vbr(8)))
                 continue
@@ -184,7 +184,7 @@ class Cursor:
             step = steps[index]
             if step.encoding == _ARRAY:
                 element = steps[index + 1]
-                for _ in range(self._count(6)):
+                for _element in range(self._count(6)):
                     fields.append(self._scalar(element))
                 break
             if step.encoding == _BLOB:

@@ -161,7 +161,8 @@ class GraphBuilder:
     def _settle(self, node: Node) -> None:
         winner = self._winners[node.name]
         if winner is not node:
-            node.fate, node.prevailing = Fate.MERGED, winner
+            node.remove(Fate.MERGED)
+            node.prevailing = winner
             winner.weak = winner.weak and (node.weak or not winner.external)  # one strong reference makes it needed
         elif node.external or not prevails(node):
             node.external = True

@@ -83,8 +83,9 @@ class SectionGraph:
                 nodes = self._section_nodes(file, object, index, symbols.get(index, []), unit)
                 if index not in live:
                     for node in nodes:
-                        node.fate = Fate.UNREACHABLE
-                elif section.retained:
+                        node.remove(Fate.UNREACHABLE)
+                    continue
+                if section.retained:
                     self._retained.append(nodes[0])
                 if section.comdat and groups.setdefault(section.comdat, nodes[0]) is not nodes[0]:
                     nodes[0].join_comdat_group(groups[section.comdat])

@@ -37,5 +37,5 @@ def report_of(link: Link) -> dict[str, object]:
     return report
 
 
-def format_report(link: Link) -> bytes:
-    return json.dumps(report_of(link)).encode() + b"\n"
+def format_report(link: Link) -> list[bytes]:
+    return [json.dumps(report_of(link)).encode(), b"\n"]

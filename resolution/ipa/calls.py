@@ -80,8 +80,6 @@ def guesses_of(indirect: Edge) -> list[Edge]:
 
 @final
 class CallEditor:
-    """It keeps the lists of callers right. `Node.referring` is left for `SymbolTable.connect_references`."""
-
     def __init__(self, table: SymbolTable, options: WpaOptions) -> None:
         self.table: Final = table
         self.options: Final = options
@@ -152,8 +150,8 @@ class CallEditor:
             self._remove(edge)
         for edge in copy.indirect_calls:
             edge.predicate = predicates.FALSE
-        copy.remove_uses()
-        copy.fate = Fate.UNREACHABLE
+        copy.remove(Fate.UNREACHABLE)
+        copy.forget_uses()
 
     def add_guess(self, indirect: Edge, callee: Node, rivals: i64, number: i64) -> Edge:
         if not can_be_discarded(callee, self.options):

@@ -178,5 +178,5 @@ def callers_first(table: SymbolTable) -> list[Node]:
 
 
 def _users(node: Node) -> list[Node]:
-    callers = [edge.caller for edge in node.callers]
+    callers = [edge.caller for edge in node.callers if not edge.dropped]
     return node.aliases() + callers if node.may_have_aliases else callers

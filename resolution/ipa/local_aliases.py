@@ -11,7 +11,7 @@ SUFFIX: Final = ".localalias"
 
 def call_recursively_through_aliases(table: SymbolTable, options: WpaOptions) -> None:
     """If an interposable function is running, it has not been interposed, so its calls to itself stay inside it."""
-    for node in table.nodes[::-1]:
+    for node in reversed(table.nodes):
         if not node.is_function or not node.externally_visible or node.external or not node.definition:
             continue
         if is_available(node, options) or node.aliases() or "noipa" in node.attributes:

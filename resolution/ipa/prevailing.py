@@ -11,6 +11,7 @@ from mypy_extensions import i64
 
 from resolution.callgraph import (
     INITIALIZER_IN_BODY,
+    NO_EDGES,
     NO_INITIALIZER,
     TLS_EMULATED,
     TLS_GLOBAL_DYNAMIC,
@@ -139,7 +140,7 @@ def _describe_tls(model: i64) -> str:
 
 
 def _absorb(survivor: Node, node: Node) -> None:
-    node.fate = Fate.MERGED
+    node.remove(Fate.MERGED)
     node.prevailing = survivor
     survivor.force_output = survivor.force_output or node.force_output
     survivor.forced_by_abi = survivor.forced_by_abi or node.forced_by_abi
@@ -169,8 +170,9 @@ def merge_symbols(table: SymbolTable, options: WpaOptions) -> list[Diagnostic]:
             edge.callee.add_caller(edge)
         for reference in node.references:
             reference.referred = survivor_of(reference.referred)
+            reference.referred.add_referrer(reference)
     for node in table.every_node:
-        if node.callers and node.fate is not None:
+        if node.fate is not None and node.callers:
             _hand_over_callers(node)
     cycles = _alias_cycles(table)
     if cycles:
@@ -188,17 +190,16 @@ def merge_symbols(table: SymbolTable, options: WpaOptions) -> list[Diagnostic]:
         if node.analyzed and not node.external and node.resolution in _DEFINED_ELSEWHERE:
             _make_external(node, options)
     table.sweep()
-    table.connect_references()
     return []
 
 
 def _hand_over_callers(node: Node) -> None:
     """In GCC's order, on which it depends which of two equally good calls is inlined first."""
     survivor = survivor_of(node)
-    while node.callers:
-        edge = node.callers.pop()
+    for edge in reversed(node.callers):
         edge.callee = survivor
         survivor.add_caller(edge)
+    node.callers = NO_EDGES
 
 
 def _forwards_to(node: Node) -> Node:

@@ -10,7 +10,7 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import u8
 
-from resolution.callgraph import ADDRESS, INITIALIZER_IN_BODY, NO_INITIALIZER, Edge, Fate, Node, SymbolTable
+from resolution.callgraph import ADDRESS, INITIALIZER_IN_BODY, NO_INITIALIZER, Edge, Fate, Node, Reference, SymbolTable
 from resolution.ipa.binding import has_foldable_initializer, is_available, root_reason
 from resolution.ipa.calls import CallEditor, guesses_of
 from resolution.ipa.devirt.targets import Hierarchy, Targets
@@ -19,9 +19,10 @@ from resolution.ipa.inline.estimates import Estimator
 from resolution.ipa.inline.summary import NO_SUMMARY
 from resolution.ipa.options import WpaOptions
 
-_UNSEEN: Final = 0
-_BOUNDARY: Final = 1
-_REACHABLE: Final = 2
+_ABSENT: Final = 0  # from the table
+_UNSEEN: Final = 1
+_BOUNDARY: Final = 2
+_REACHABLE: Final = 3
 
 
 @final
@@ -32,7 +33,9 @@ class _Walk:
         self.table: Final = table
         self.options: Final = options
         self.before_inlining: Final = before_inlining
-        self.state: Final = vec[u8]([_UNSEEN] * (len(table.every_node) + 1))  # a dead call may add a node
+        # By uid, so that the few nodes which need a change are found without a look at the rest.
+        self.state: Final = vec[u8]([_ABSENT] * (len(table.every_node) + 1))  # a dead call may add a node
+        self.address_unused: Final = vec[u8]([0] * len(self.state))  # it was taken, but the walk has not seen where
         self.targets_seen: Final[set[Targets]] = set()
         self.edited = False
         self.queue: Final[list[Node]] = []
@@ -64,11 +67,34 @@ class _Walk:
         return self.before_inlining and node.optimize and not node.uninlinable
 
     def run(self) -> None:
+        for node in self.table.nodes:
+            self.state[node.uid] = _UNSEEN
+            if node.fate is None and node.inlined_to is None:
+                self._enter(node)
         for node in self.queue:
             if self.state[node.uid] == _REACHABLE:
                 self._visit_definition(node)
             else:
                 self._visit_declaration(node)
+
+    def _enter(self, node: Node) -> None:
+        self.address_unused[node.uid] = 1 if node.address_taken else 0
+        reason = root_reason(node) if node.definition else ""
+        if reason or node.kept_by is None:  # as it is for one that was a root before
+            node.root_reason = reason
+        if reason:
+            self.mark(node, _REACHABLE, None)
+        elif node.ref_by_asm:
+            self.mark(node, _BOUNDARY, None)
+
+    def _note_address(self, reference: Reference) -> None:
+        """That of an alias is its target's too."""
+        if reference.use == ADDRESS:
+            node = reference.referred
+            self.address_unused[node.uid] = 0
+            while node.alias and node.references:
+                node = node.alias_target()
+                self.address_unused[node.uid] = 0
 
     def _visit_definition(self, node: Node) -> None:
         group = node.same_comdat_group
@@ -84,6 +110,7 @@ class _Walk:
             self.use(edge.callee, node, True)
         for reference in node.references:
             self.use(reference.referred, node, False)
+            self._note_address(reference)
 
     def _visit_virtual_call(self, edge: Edge, hierarchy: Hierarchy) -> None:
         call, caller = edge.target, edge.caller
@@ -110,49 +137,43 @@ class _Walk:
         elif node.alias or (node.external and not node.is_function):
             for reference in node.references:
                 self.mark(reference.referred, _BOUNDARY, node)
+                if not node.has_body():  # or the reference goes with it
+                    self._note_address(reference)
 
 
-def remove_unreachable(
-    table: SymbolTable, options: WpaOptions, before_inlining: bool = True, inlined: bool = False
-) -> bool:
-    """Returns whether anything changed. If calls were `inlined` since the last time, no node knows its referrers."""
+def remove_unreachable(table: SymbolTable, options: WpaOptions, before_inlining: bool = True) -> bool:
+    """Returns whether anything changed."""
     walk = _Walk(table, options, before_inlining)
-    for node in table.nodes:
-        if node.inlined_to is not None:
-            continue
-        reason = node.root_reason = root_reason(node) if node.definition and node.fate is None else ""
-        if reason:
-            walk.mark(node, _REACHABLE, None)
-        elif node.ref_by_asm:
-            walk.mark(node, _BOUNDARY, None)
     walk.run()
 
     changed = vtables_changed = False
-    for node in table.nodes:
-        state = walk.state[node.uid]
-        if state == _UNSEEN or (state == _BOUNDARY and node.definition):
-            vtables_changed = vtables_changed or node.virtual or node.is_method
-        if node.fate is not None:
-            node.kept_by = None
-        elif state == _UNSEEN:
-            node.fate = Fate.UNREACHABLE
-            node.kept_by = None
-            changed = True
-        elif state == _BOUNDARY and node.has_body():
-            _remove_body(node)
-            changed = True
-        elif state == _BOUNDARY and not node.is_function and not node.alias:
-            node.body_removed = True
-    if changed or inlined or walk.edited:
-        table.sweep()
-        if inlined:
-            table.connect_references()
-        if table.hierarchy is not None and vtables_changed:
-            table.hierarchy.forget_answers()
-    changed = _clear_address_taken(table, options) or changed
+    for uid in range(len(table.every_node)):
+        state = walk.state[uid]
+        if _ABSENT < state < _REACHABLE:
+            node = table.every_node[uid]
+            if state == _UNSEEN or node.definition:
+                vtables_changed = vtables_changed or node.virtual or node.is_method
+            changed = (node.fate is None and _cut_down(node, state)) or changed
+    table.sweep(declarations_too=not before_inlining)
+    if table.hierarchy is not None and vtables_changed:
+        table.hierarchy.forget_answers()
+    changed = _clear_address_taken(walk) or changed
     if changed and table.has_summaries:
         Frequencies(table, options).propagate_once()
     return changed or walk.edited
+
+
+def _cut_down(node: Node, state: u8) -> bool:
+    """Of a node that is not reachable. Returns whether anything was left to remove."""
+    if state == _UNSEEN:
+        node.remove(Fate.UNREACHABLE)
+        return True
+    if node.has_body():
+        _remove_body(node)
+        return True
+    if not node.is_function and not node.alias:
+        node.body_removed = True
+    return False
 
 
 def _remove_body(node: Node) -> None:
@@ -168,21 +189,16 @@ def _remove_body(node: Node) -> None:
             node.initializer = INITIALIZER_IN_BODY
 
 
-def _clear_address_taken(table: SymbolTable, options: WpaOptions) -> bool:
+def _clear_address_taken(walk: _Walk) -> bool:
     changed = False
-    for node in table.nodes:
-        if node.address_taken and node.definition and not _has_address_reference(node):
-            node.address_taken = False
-            node.local = node.local or is_local(node, options)
-            changed = True
+    for uid in range(len(walk.table.every_node)):
+        if walk.address_unused[uid] and walk.state[uid] != _UNSEEN:
+            node = walk.table.every_node[uid]
+            if node.definition:
+                node.address_taken = False
+                node.local = node.local or is_local(node, walk.options)
+                changed = True
     return changed
-
-
-def _has_address_reference(node: Node) -> bool:
-    for reference in node.referring:
-        if reference.use == ADDRESS:
-            return True
-    return any(_has_address_reference(alias) for alias in node.aliases())
 
 
 def is_local(function: Node, options: WpaOptions) -> bool:

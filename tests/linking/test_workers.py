@@ -13,13 +13,14 @@ from ldplugin.inputs.elf import ElfFile
 
 SCRIPT = """
 import os, sys
-from ldplugin.workers import share_out
+from ldplugin.workers import Workers
 parent, count, failing = os.getpid(), int(sys.argv[1]), int(sys.argv[2])
 def job(index):
     if index == failing:
         raise ValueError(f"job {index}, in the {'parent' if os.getpid() == parent else 'worker'}")
     os.write(1, b"%d\\n" % index)
-share_out(job, [5000 + 3000 * (index % 7) for index in range(count)], 3, lambda: os.write(1, b"then\\n"))
+with Workers(3) as workers:
+    workers.share_out(job, [5000 + 3000 * (index % 7) for index in range(count)], lambda: os.write(1, b"then\\n"))
 """
 
 
@@ -43,8 +44,6 @@ NO_PROCESSES = """
 import os
 def fork(): raise BlockingIOError
 os.fork = fork
-from ldplugin.workers import Workers
-with Workers(2) as workers: assert workers.start(lambda: 1)() is None
 """
 NO_WAITING = "import signal; signal.signal(signal.SIGCHLD, signal.SIG_IGN)"
 
@@ -71,8 +70,9 @@ CASES = tomllib.loads((TESTDATA / "folding.toml").read_text())
 SAMPLES = PROGRAMS | {"addresses": Program(CASES["addresses"]["files"], "")}
 
 
-def linked_with(jobs, command, folder):
-    done = run(sys.executable, "-c", EAGER, f"--jobs={jobs}", "--", *command, "-o", "out", cwd=folder, check=False)
+def linked_with(jobs, command, folder, setting=""):
+    words = ["-c", setting + EAGER, f"--jobs={jobs}", "--", *command, "-o", "out"]
+    done = run(sys.executable, *words, cwd=folder, check=False)
     files = {path.name: path.read_bytes() for path in folder.glob("out.*")}
     *said, started = done.stderr.splitlines()
     return (done.returncode, done.stdout, said, files), int(started)
@@ -84,6 +84,27 @@ def test_workers_change_no_output(name, tmp_path):
     (alone, none), (together, some) = linked_with(1, command, tmp_path), linked_with(3, command, tmp_path)
     assert together == alone
     assert alone[0] == none == 0 < some
+
+
+# From the given one on, each worker dies before it has sent anything.
+DYING = """
+import os
+real_fork, forks = os.fork, []
+def fork():
+    forks.append(None)
+    return real_fork() or (os._exit(1) if len(forks) >= {} else 0)
+os.fork = fork
+"""
+
+
+@pytest.mark.parametrize(
+    "setting", [NO_PROCESSES, *map(DYING.format, (1, 2, 3))], ids=["none", "trees", "twins", "files"]
+)
+def test_the_work_of_a_lost_worker_is_done_again(setting, tmp_path):
+    command = [*SAMPLES["addresses"].build(tmp_path, 12, ["-O2"]), "-flto-partition=max"]
+    (alone, _), (together, started) = linked_with(1, command, tmp_path), linked_with(2, command, tmp_path, setting)
+    assert together == alone
+    assert "folded" in alone[1] and started
 
 
 def test_a_worker_that_meets_damage_leaves_the_error_to_the_caller(tmp_path):

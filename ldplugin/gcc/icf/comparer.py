@@ -169,8 +169,7 @@ class Comparer:
         except IncomparableError:
             return None
         finally:
-            if trees.count > first_own:
-                trees.drop_from(first_own)
+            trees.drop_from(first_own)
 
     def _spell_section(self, node: Node, reading: Reading, first_own: i64) -> tuple[Speller, i64]:
         trees, origin = self._trees, streamed(node)

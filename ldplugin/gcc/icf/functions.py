@@ -15,7 +15,7 @@ from resolution.callgraph import Node
 from resolution.ipa.prevailing import survivor_of
 
 _CALLEE_PLACE: Final = 1
-_TERNARY_TO_UNARY: Final = range(1, 4)  # the classes of right-hand side that are operations
+_TERNARY_TO_UNARY: Final = (1, 2, 3)  # the classes of right-hand side that are operations
 
 
 def spell_function(speller: Speller, trees: Trees, types: TypeKeys, node: Node, body: BodyRecords) -> None:

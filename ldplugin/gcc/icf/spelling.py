@@ -193,8 +193,8 @@ class Speller:
         if trees.get(tree, CODE) != trees.release.mem_ref_code:
             return False
         pointer = self.type_of(trees.reference(tree, FIRST_OPERAND + 1))
-        main_variant = self._scalars.main_variant
-        return main_variant(trees.reference(pointer, TREE_TYPE)) != main_variant(self.type_of(tree))
+        pointee = self._scalars.main_variant(trees.reference(pointer, TREE_TYPE))
+        return pointee != self._scalars.main_variant(self.type_of(tree))
 
     def _reference(self, tree: i64, use: i64) -> None:
         """A path of components, from its last step back to the object."""

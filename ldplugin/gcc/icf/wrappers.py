@@ -24,8 +24,7 @@ def make_wrapper_body(merger: TreeMerger, sections: SectionReader, node: Node, s
         function_tag = reader.stream.uhwi()
         reader.read_tree()
         slots = [reader.slot_of(parameter) for parameter in read_parameters(reader)]
-    if trees.count > first_own:
-        trees.drop_from(first_own)
+    trees.drop_from(first_own)
 
     count = node.count if node.count_quality == GUESSED_LOCAL else i64(0)
     writer = BodyWriter(trees, function_tag, vec[u32](reader.state), count)

@@ -12,7 +12,7 @@ def guess_targets(table: SymbolTable, options: WpaOptions) -> bool:
     """Returns whether any call has stopped keeping its possible targets alive."""
     dropped = False
     editor, estimator = CallEditor(table, options), Estimator(table, options)
-    for node in table.nodes[::-1]:
+    for node in reversed(table.nodes):
         if not node.indirect_calls or not node.options.devirtualize:
             continue
         calls = len(node.callees)

@@ -38,7 +38,7 @@ def fold_identical(table: SymbolTable, twins: list[list[Candidate]], options: Wp
             local = is_local(original, options)
             for name in original.with_aliases():
                 name.local = local
-    table.sweep()
+    table.sweep(declarations_too=False)
     if table.hierarchy is not None:
         table.hierarchy.forget_answers()
     return folded

@@ -2,7 +2,7 @@
 
 from mypy_extensions import i64
 
-from resolution.callgraph import ADDRESS, LOAD, Edge, Node, Reference
+from resolution.callgraph import ADDRESS, LOAD, Edge, Node
 from resolution.ipa.devirt.contexts import combined
 from resolution.ipa.inline.conditions import change_chance
 from resolution.ipa.inline.summary import (
@@ -120,7 +120,7 @@ def replace_address_use(argument: Argument, uses: i64, loaded_by: Node | None) -
         use.uses = UNDESCRIBED
         return
     if loaded_by is not None:
-        loaded_by.add_reference(Reference(loaded_by, symbol, LOAD))
+        loaded_by.refer_to(symbol, LOAD)
     use.uses += uses - 1
     if use.uses == 0:
         use.uses = UNDESCRIBED
@@ -128,5 +128,5 @@ def replace_address_use(argument: Argument, uses: i64, loaded_by: Node | None) -
         for index, reference in enumerate(references):
             same_call = reference.statement == use.edge.statement and not reference.speculative
             if same_call and reference.referred is symbol and reference.use == ADDRESS:
-                references.pop(index)
+                references.pop(index).drop()
                 return

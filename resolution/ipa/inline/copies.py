@@ -4,7 +4,7 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
-from resolution.callgraph import ADDRESS, NO_EDGES, NO_REFERENCES, Edge, Fate, Node, Reference, SymbolTable
+from resolution.callgraph import ADDRESS, Edge, Fate, Node, Reference, SymbolTable
 from resolution.ipa import counts
 from resolution.ipa.binding import root_reason
 from resolution.ipa.inline.summary import UNDESCRIBED, AddressUse, Argument
@@ -53,7 +53,7 @@ class Copier:
         for edge in reversed(source.indirect_calls):
             copy.add_indirect_call(self._copy_call(edge, copy, takes_counts))
         for reference in source.references:
-            copy.add_reference(_copy_reference(reference, copy))
+            _copy_reference(reference, copy)
         if takes_counts:
             left = counts.remainder(source.count, source.count_quality, count, quality, source.inlined_to is not None)
             source.count, source.count_quality = left
@@ -93,11 +93,9 @@ class Copier:
         for reference in copy.references:
             reference.referring = copy
         self._settle(copy, outer, count, quality, source.count, source.count_quality)
-        source.callees = source.indirect_calls = NO_EDGES
-        source.references = NO_REFERENCES
+        source.forget_uses()
         for name in source.summary.names:
-            name.fate = Fate.INLINED
-            name.leave_comdat_group()
+            name.remove(Fate.INLINED)
         return copy
 
     def _settle(self, copy: Node, outer: Node, new: i64, new_quality: i64, old: i64, old_quality: i64) -> None:
@@ -129,11 +127,10 @@ def _rescale(edge: Edge, new: i64, new_quality: i64, old: i64, old_quality: i64)
     edge.count, edge.count_quality = counts.scaled(edge.count, edge.count_quality, new, new_quality, old, old_quality)
 
 
-def _copy_reference(reference: Reference, user: Node) -> Reference:
-    copy = Reference(user, reference.referred, reference.use)
+def _copy_reference(reference: Reference, user: Node) -> None:
+    copy = user.refer_to(reference.referred, reference.use)
     copy.statement = reference.statement
     copy.speculative, copy.speculative_id = reference.speculative, reference.speculative_id
-    return copy
 
 
 def _with_own_use(argument: Argument, edge: Edge, copy: Edge) -> Argument:

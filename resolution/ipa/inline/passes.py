@@ -21,16 +21,16 @@ def inline_functions(table: SymbolTable, options: WpaOptions) -> None:
                 _flatten(inliner, node, {node})
                 inliner.estimator.update(node)
     SmallFunctions(inliner).run()
-    remove_unreachable(table, options, before_inlining=False, inlined=True)
-    _note_names(table)
+    remove_unreachable(table, options, before_inlining=False)
+    for node in table.nodes:
+        if node.may_have_aliases:
+            _note_names(node)
 
     for cold_too in (False, True):  # hot calls get the room first
-        for node in table.nodes[::-1]:
-            if node.fate is None and node.definition and node.options.level and node.options.inline_called_once:
-                _drop_useless_guesses(inliner, node)
-                if node.inlined_to is None and _vanishes_if_inlined(inliner, node, cold_too):
-                    _inline_everywhere(inliner, node)
-    remove_unreachable(table, options, before_inlining=False, inlined=True)
+        for node in reversed(table.nodes):
+            if node.fate is None and node.definition and (node.inlined_to is None or node.indirect_calls):
+                _inline_if_it_vanishes(inliner, node, cold_too)
+    remove_unreachable(table, options, before_inlining=False)
     for node in table.nodes:
         original = node.clone_of
         if original is not None and original.fate is not None:
@@ -38,15 +38,14 @@ def inline_functions(table: SymbolTable, options: WpaOptions) -> None:
             original.remove_uses()
 
 
-def _note_names(table: SymbolTable) -> None:
-    for node in table.nodes:
-        if node.summary is not NO_SUMMARY and node.inlined_to is None:
-            node.summary.names = node.with_aliases()
+def _note_names(node: Node) -> None:
+    if node.summary is not NO_SUMMARY and node.inlined_to is None:
+        node.summary.names = node.with_aliases()
 
 
 def _prepare(table: SymbolTable) -> None:
-    _note_names(table)
     for node in table.nodes:
+        _note_names(node)
         for edge in node.callees:
             if not verdicts.is_final(edge.inline_failed) or edge.inline_failed == verdicts.NO_BODY:
                 edge.inline_failed = first_verdict(edge.callee)
@@ -69,6 +68,13 @@ def _flatten(inliner: Inliner, node: Node, enclosing: set[Node]) -> None:
             inliner.inline(edge, False)
         _flatten(inliner, edge.callee, enclosing | {callee})
     inliner.new_calls.clear()
+
+
+def _inline_if_it_vanishes(inliner: Inliner, node: Node, cold_too: bool) -> None:
+    if node.options.level and node.options.inline_called_once:
+        _drop_useless_guesses(inliner, node)
+        if node.inlined_to is None and _vanishes_if_inlined(inliner, node, cold_too):
+            _inline_everywhere(inliner, node)
 
 
 def _drop_useless_guesses(inliner: Inliner, node: Node) -> None:

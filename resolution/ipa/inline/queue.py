@@ -6,7 +6,7 @@ depends on the heap's shape. Later releases prefer the older call.
 
 from typing import Final, final
 
-from librt.vecs import append, extend, vec
+from librt.vecs import extend, vec
 from mypy_extensions import i64
 
 from resolution.callgraph import Edge
@@ -16,11 +16,10 @@ from resolution.ipa.inline.sreal import LARGEST
 _KEY: Final = 0
 _TIE: Final = 1
 _PARENT: Final = 2
-_CHILD: Final = 3
-_LEFT: Final = 4  # siblings form a ring
-_RIGHT: Final = 5
-_DEGREE: Final = 6
-_MARKED: Final = 7
+_YOUNGEST: Final = 3  # of its children
+_ELDER: Final = 4  # the next sibling
+_DEGREE: Final = 5
+_MARKED: Final = 6
 _ENTRY_BITS: Final = 3
 _NEXT_FREE: Final = _PARENT
 _BLANK: Final = vec[i64]([0] * (1 << _ENTRY_BITS))
@@ -58,7 +57,7 @@ class CallQueue:
         cells = self._cells
         cells[entry + _KEY] = key
         cells[entry + _TIE] = edge.uid if self._older_first else i64(0)
-        cells[entry + _PARENT] = cells[entry + _CHILD] = cells[entry + _DEGREE] = cells[entry + _MARKED] = 0
+        cells[entry + _PARENT] = cells[entry + _YOUNGEST] = cells[entry + _DEGREE] = cells[entry + _MARKED] = 0
         self._add_root(entry)
         if not self._best or _precedes(cells, entry, self._best):
             self._best = entry
@@ -89,29 +88,42 @@ class CallQueue:
     def pop(self) -> Edge:
         cells = self._cells
         best = self._best
-        child = cells[best + _CHILD]
-        for _child in range(cells[best + _DEGREE]):
+        self._root_count += cells[best + _DEGREE]
+        self._make_room()
+        roots, place = self._roots, self._root_count
+        child = cells[best + _YOUNGEST]
+        while child:
+            place -= 1
+            roots[place] = child
             cells[child + _PARENT] = 0
-            self._add_root(child)
-            child = cells[child + _RIGHT]
+            child = cells[child + _ELDER]
         self._consolidate()
         cells[best + _NEXT_FREE] = self._free
         self._free = best
         return self._edges[(best >> _ENTRY_BITS) - 1]
 
+    def _make_room(self) -> None:
+        if self._root_count > len(self._roots):
+            self._roots = extend(self._roots, vec[i64]([0] * self._root_count))
+
     def _add_root(self, entry: i64) -> None:
-        if self._root_count == len(self._roots):
-            self._roots = append(self._roots, 0)
-        self._roots[self._root_count] = entry
         self._root_count += 1
+        self._make_room()
+        self._roots[self._root_count - 1] = entry
 
     def _cut(self, entry: i64) -> None:
+        """GCC's siblings form a ring. When the eldest leaves it, the youngest takes its place."""
         cells = self._cells
-        parent, left, right = cells[entry + _PARENT], cells[entry + _LEFT], cells[entry + _RIGHT]
-        cells[left + _RIGHT] = right
-        cells[right + _LEFT] = left
-        if cells[parent + _CHILD] == entry:
-            cells[parent + _CHILD] = i64(0) if left == entry else left
+        parent, elder = cells[entry + _PARENT], cells[entry + _ELDER]
+        link = parent + _YOUNGEST
+        while cells[link] != entry:
+            link = cells[link] + _ELDER
+        cells[link] = elder
+        youngest = cells[parent + _YOUNGEST]
+        if not elder and youngest:
+            cells[link] = youngest
+            cells[parent + _YOUNGEST] = cells[youngest + _ELDER]
+            cells[youngest + _ELDER] = 0
         cells[parent + _DEGREE] -= 1
         cells[entry + _PARENT] = cells[entry + _MARKED] = 0
         self._add_root(entry)
@@ -130,7 +142,10 @@ class CallQueue:
             while other := by_degree[degree]:
                 if _precedes(cells, other, tree):
                     tree, other = other, tree
-                _adopt(cells, tree, other)
+                cells[other + _ELDER] = cells[tree + _YOUNGEST]
+                cells[other + _PARENT] = tree
+                cells[other + _MARKED] = 0
+                cells[tree + _YOUNGEST] = other
                 by_degree[degree] = 0
                 degree += 1
                 cells[tree + _DEGREE] = degree
@@ -151,17 +166,3 @@ class CallQueue:
 def _precedes(cells: vec[i64], one: i64, other: i64) -> bool:
     mine, theirs = cells[one + _KEY], cells[other + _KEY]
     return mine < theirs or (mine == theirs and cells[one + _TIE] < cells[other + _TIE])
-
-
-def _adopt(cells: vec[i64], parent: i64, entry: i64) -> None:
-    """As the youngest child, which is to the left of the eldest."""
-    eldest = cells[parent + _CHILD]
-    if eldest:
-        youngest = cells[eldest + _LEFT]
-        cells[youngest + _RIGHT] = cells[eldest + _LEFT] = entry
-    else:
-        eldest = youngest = cells[parent + _CHILD] = entry
-    cells[entry + _LEFT] = youngest
-    cells[entry + _RIGHT] = eldest
-    cells[entry + _PARENT] = parent
-    cells[entry + _MARKED] = 0

@@ -18,35 +18,39 @@ _DONE: Final = 1 << 62
 def mark_cycles(inliner: Inliner, functions: list[Node]) -> None:
     """Numbers the strongly connected components of more than one function, by Tarjan's algorithm."""
     lowest = vec[i64]([0] * len(inliner.table.every_node))  # the least place on the stack that a node can reach
+    places, calls_left = lowest[:], lowest[:]
     stack: list[Node] = []
     for start in functions:
-        if lowest[start.uid]:
-            continue
-        stack.append(start)
-        lowest[start.uid] = len(stack)
-        path = [(start, len(stack), start.callees.copy())]
+        path = [] if lowest[start.uid] else [start]
         while path:
-            node, place, calls = path[-1]
-            if calls:
-                callee = calls[-1].callee.ultimate_alias_target()
-                if not callee.definition or not inliner.legality.binds_to_body(calls[-1].callee):
-                    calls.pop()
-                elif lowest[callee.uid]:
-                    lowest[node.uid] = min(lowest[node.uid], lowest[callee.uid])
-                    calls.pop()
-                else:
-                    stack.append(callee)
-                    lowest[callee.uid] = len(stack)
-                    path.append((callee, len(stack), callee.callees.copy()))
-                continue
-            path.pop()
-            if lowest[node.uid] == place:
-                cycle = node.uid + 1 if len(stack) > place else 0
-                while len(stack) >= place:
-                    member = stack.pop()
-                    lowest[member.uid] = _DONE
-                    if cycle and member.outermost().summary is not NO_SUMMARY:
-                        member.outermost().summary.cycle = cycle
+            node = path[-1]
+            uid = node.uid
+            if not lowest[uid]:
+                stack.append(node)
+                lowest[uid] = places[uid] = len(stack)
+                calls_left[uid] = len(node.callees)
+            while calls_left[uid]:
+                name = node.callees[calls_left[uid] - 1].callee
+                callee = name.ultimate_alias_target()
+                if callee.definition and inliner.legality.binds_to_body(name):
+                    if not lowest[callee.uid]:
+                        path.append(callee)
+                        break
+                    lowest[uid] = min(lowest[uid], lowest[callee.uid])
+                calls_left[uid] -= 1
+            if not calls_left[uid]:
+                path.pop()
+                if lowest[uid] == places[uid]:
+                    _close_component(stack, places[uid], lowest)
+
+
+def _close_component(stack: list[Node], place: i64, lowest: vec[i64]) -> None:
+    cycle = stack[place - 1].uid + 1 if len(stack) > place else i64(0)
+    while len(stack) >= place:
+        member = stack.pop()
+        lowest[member.uid] = _DONE
+        if cycle and member.outermost().summary is not NO_SUMMARY:
+            member.outermost().summary.cycle = cycle
 
 
 def unroll(inliner: Inliner, first: Edge) -> bool:

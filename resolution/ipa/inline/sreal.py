@@ -7,7 +7,6 @@ the ordinary integer comparisons and negation apply.
 
 from typing import Final
 
-from librt.vecs import vec
 from mypy_extensions import i64
 
 _BITS: Final = 30
@@ -15,23 +14,10 @@ _SIGNIFICAND: Final = (1 << _BITS) - 1
 _BIAS: Final = 1 << 29
 _QUOTIENT_BITS: Final = 31
 _VANISHES: Final = 32  # shifted this far, a significand rounds to nothing
-_BYTE_LENGTHS: Final = vec[i64]([byte.bit_length() for byte in range(256)])
 
 MAX_EXPONENT: Final = _BIAS - 1
 ONE: Final = (_BIAS - 29) << _BITS | 1 << 29
 LARGEST: Final = (_BIAS + MAX_EXPONENT) << _BITS | _SIGNIFICAND
-
-
-def _bit_length(size: i64) -> i64:
-    """`int.bit_length` would box the number."""
-    length: i64 = 0
-    if size >> 32:
-        length = 32
-    if size >> length + 16:
-        length += 16
-    if size >> length + 8:
-        length += 8
-    return length + _BYTE_LENGTHS[size >> length]
 
 
 def _packed(size: i64, excess: i64, exponent: i64) -> i64:
@@ -54,7 +40,7 @@ def make(significand: i64, exponent: i64) -> i64:
     if significand == 0:
         return 0
     size = significand if significand > 0 else -significand
-    packed = _packed(size, _bit_length(size) - _BITS, exponent)
+    packed = _packed(size, i64(int(size).bit_length()) - _BITS, exponent)
     return packed if significand > 0 else -packed
 
 
@@ -109,6 +95,8 @@ def multiply(one: i64, other: i64) -> i64:
 
 
 def times(value: i64, whole: i64) -> i64:
+    if 0 <= whole <= _SIGNIFICAND:  # which `of` would not round
+        return make(_significand(value) * whole, _exponent(value))
     return multiply(value, of(whole))
 
 
