@@ -104,6 +104,9 @@ class Node:
         self.may_have_aliases = False
         self.has_dropped_callers = False  # until the next `SymbolTable.sweep`
         self.has_dropped_referrers = False
+        self.summary = NO_SUMMARY
+        self.options = NO_OPTIONS
+        self.host: Node | None = None  # of a copy that the inliner made: the function or copy that it is directly in
         # Most of these lists stay empty, and share one. So they grow only through the `add_*` methods.
         self.callees = NO_EDGES
         self.indirect_calls = NO_EDGES
@@ -113,8 +116,6 @@ class Node:
         self.same_comdat_group: list[Node] | None = None  # one list that all members share; None if it is alone
         self.clone_of: Node | None = None  # whose body it shares; that one need not be in the table any more
         self.kept_by: Node | None = None  # the first user found on the way from a root
-        self.summary = NO_SUMMARY
-        self.options = NO_OPTIONS
         self.count: i64 = UNKNOWN_COUNT
         self.count_quality: i64 = 0
         self.frequency: i64 = NORMAL_FREQUENCY
@@ -139,10 +140,10 @@ class Node:
         # From the decl.
         self.decl_uid: i64 = 0  # rises in the order in which decls were read
         self.signature: i64 = 0  # equal for decls of the same type
+        self.visibility: i64 = VISIBILITY_DEFAULT
         self.public = False
         self.weak = False
         self.common = False
-        self.visibility: i64 = VISIBILITY_DEFAULT
         self.visibility_specified = False
         self.readonly = False
         self.addressable = False
@@ -162,6 +163,9 @@ class Node:
 
         # Functions.
         self.builtin: i64 = 0  # 0, or a number that identifies the builtin
+        self.init_priority: i64 = DEFAULT_PRIORITY
+        self.fini_priority: i64 = DEFAULT_PRIORITY
+        self.first_run: i64 = 0  # from a profile, if functions are to be ordered by it
         self.uninlinable = False
         self.optimize = False
         self.pure = False  # `const` is `readonly`, and `noreturn` is `volatile`
@@ -171,19 +175,16 @@ class Node:
         self.in_anonymous_class = False
         self.cxx_destructor = False
         self.cxx_structor = False
-        self.init_priority: i64 = DEFAULT_PRIORITY
-        self.fini_priority: i64 = DEFAULT_PRIORITY
-        self.first_run: i64 = 0  # from a profile, if functions are to be ordered by it
         self.split_part = False  # the compiler split it off another function, so that the rest can be inlined
         self.redefined_extern_inline = False
         self.merged_comdat = False
 
         # Variables.
-        self.initializer: i64 = NO_INITIALIZER
-        self.byte_size: i64 = 0
         self.constant_pool = False
         self.hard_register = False
         self.writeonly = False
+        self.initializer: i64 = NO_INITIALIZER
+        self.byte_size: i64 = 0
         self.tls_model: i64 = TLS_NONE
         self.label_owner: Node | None = None  # the function whose label addresses the initializer holds
         self.redirected = _NO_REDIRECTIONS  # symbols that the initializer names, and what it is to use instead
@@ -371,8 +372,8 @@ class Edge:
         self.inlined_time: i64 = 0
         self.outlined_time: i64 = 0
         self.hints: i64 = 0
-        self.judged: i64 = 0  # how many of the callee's conditions have been held against the arguments
-        self.refuted: i64 = 0  # the bits of those that cannot hold
+        self.judged: i64 = 0  # the bits of the callee's conditions that have been held against the arguments
+        self.refuted: i64 = 0  # and of those that cannot hold
 
         self.uid: i64 = 0  # rises in order of creation
         self.statement: i64 = 0

@@ -3,7 +3,7 @@
 import re
 from typing import Final
 
-from ldplugin.gcc.bodies.sections import body_parts
+from ldplugin.gcc.bodies.sections import body_parts, read_bodies_ahead
 from ldplugin.gcc.node_format import streamed
 from ldplugin.gcc.node_reader import function_at
 from ldplugin.gcc.program import Program
@@ -56,14 +56,18 @@ def _possible_holders(subject: Subject, program: Program) -> list[Node]:
     Even to decompress every body would cost a large link a tenth of its time. There only those are searched that may
     have a volatile `asm`, which is any without outputs, and all in a unit whose top-level asm has labels.
     """
-    search_all = bool(subject.undefined) or sum([len(unit.bodies) for unit in program.units]) <= _BODIES_ALL_SEARCHED
+    search_all = bool(subject.undefined) or program.body_count() <= _BODIES_ALL_SEARCHED
     with_toplevel = {asm.unit for asm in subject.history.asms if b":" in asm.text}  # unlike that of <iostream>
     holders: list[Node] = []
     for unit in program.units:
         is_suspect = search_all or unit.index in with_toplevel or "pureconst" not in unit.summaries
-        for node in unit.encoder if is_suspect else _maybe_volatile(program, unit):
-            if not node.is_function or node.prevailing is not None or not streamed(node).has_body():
-                continue
+        suspects = [
+            node
+            for node in (unit.encoder if is_suspect else _maybe_volatile(program, unit))
+            if node.is_function and node.prevailing is None and streamed(node).has_body()
+        ]
+        read_bodies_ahead(unit, suspects)
+        for node in suspects:
             with Reading(unit, node.name):
                 _, main, strings = body_parts(program.sections, streamed(node))
                 if _may_hold_asm(subject, unit, main, strings):

@@ -9,6 +9,7 @@ from ldplugin.gcc.bodies.access import Bodies
 from ldplugin.gcc.bodies.function import Function
 from ldplugin.gcc.bodies.spelling import declare
 from ldplugin.gcc.bodies.views import Decl, Tree, Type, view
+from ldplugin.gcc.inliner_input import PassInput
 from ldplugin.gcc.node_format import streamed
 from ldplugin.gcc.program import Program
 from ldplugin.gcc.unit import SECTION_PREFIX, Unit, units_of
@@ -29,7 +30,9 @@ class _Batch:
         with collector_paused():
             program = Program(self.units)
             program.read_nodes()
-            program.read_uses()
+            program.read_calls()
+            if not self.units[0].is_ltrans:
+                PassInput(program).read_summaries()
             program.table.connect()
         if self.units[0].is_ltrans:
             self._find_boundary(program)
@@ -87,7 +90,7 @@ class GccModule(Module):
     def decl_states(self) -> list[DeclState]:
         trees, unit = self.bodies.program.trees, self.unit
         states = [("", unit.global_state)]
-        states += [(Decl(trees, decl).assembler_name, unit.body_state(decl)) for decl in unit.body_states]
+        states += [(Decl(trees, decl).assembler_name, unit.body_state(decl)) for decl, _ in unit.body_states.items()]
         return [DeclState(owner, [_entry(view(trees, int(tree))) for tree in state]) for owner, state in states]
 
     def types(self) -> list[NamedType]:

@@ -13,6 +13,7 @@ from ldplugin.gcc.tree_merge import TreeMerger
 from ldplugin.gcc.trees import FLAGS, NULL_TREE
 from ldplugin.gcc.unit import Reading, SectionReader
 from resolution.callgraph import INITIALIZER_IN_BODY, Node
+from resolution.int_maps import IntMap
 from resolution.ipa.devirt.classes import ClassType, Member, Subobject
 from resolution.ipa.devirt.targets import Hierarchy
 
@@ -30,8 +31,8 @@ class ClassReader:
         self._scalars: Final = scalars
         self._sections: Final = sections
         self._final: Final[i64] = merger.trees.release.type_flags("record_type").mask("final")
-        self._by_tree: Final[dict[int, ClassType]] = {}
-        self._by_name: Final[dict[int, ClassType]] = {}  # by the identifier of the mangled name; else by the tree
+        self._by_tree: Final[IntMap[ClassType]] = IntMap()
+        self._by_name: Final[IntMap[ClassType]] = IntMap()  # by the identifier of the mangled name; else by the tree
         self._definitions: Final[dict[int, int]] = {}  # of polymorphic classes: the first tree of each name
         self._vtables: Final[dict[str, Node]] = {}
         self._depth: i64 = 0
@@ -84,8 +85,8 @@ class ClassReader:
                 found = ClassType(record, size)
                 self._describe(found, record)
                 if size:  # else it is only declared here
-                    self._by_name[identity] = found
-            self._by_tree[tree] = found
+                    self._by_name.add(identity, found)
+            self._by_tree.add(tree, found)
         return found
 
     def _descend(self) -> bool:

@@ -19,6 +19,7 @@ from ldplugin.gcc.tree_transfer import adopt_trees, pack_trees, pack_words, unpa
 from ldplugin.gcc.trees import Trees
 from ldplugin.gcc.unit import GLOBAL_STATE_OFFSET, Reading, SectionReader, Unit, split_section
 from ldplugin.workers import Workers
+from resolution.int_maps import IntTable
 
 _HEADER_WORDS: Final = 4
 
@@ -33,7 +34,7 @@ _WORDS_PER_SCC: Final = 256  # of that room, for each SCC that is kept
 _MAX_CAPACITY: Final = 1 << 26
 
 # A worker pays from about this much compressed input. What the workers read is merged here, which limits their number.
-_BYTES_PER_WORKER: Final = 4 << 20
+_BYTES_PER_WORKER: Final = 2 << 20
 _MAX_HELPERS: Final = 3
 _FIRST_SHARE: Final = 1.4
 
@@ -135,11 +136,11 @@ class _Decls:
 def _set_states(unit: Unit, slots: vec[u32], preloaded: i64, states: bytes) -> None:
     unit.slots, unit.preloaded, unit.states = slots, preloaded, states
     unit.global_state = unit.state_at(GLOBAL_STATE_OFFSET)
-    unit.body_states.clear()
+    unit.body_states = IntTable()
     offset: i64 = GLOBAL_STATE_OFFSET
     for index in range(unit.word(states, 0)):
         if index:
-            unit.body_states[tree_in_slot(slots, preloaded, unit.word(states, offset) >> 1)] = offset
+            unit.body_states.put(tree_in_slot(slots, preloaded, unit.word(states, offset) >> 1), offset)
         offset += 8 + 4 * unit.word(states, offset + 4)
     if offset != len(states):
         raise MalformedError("the decl states do not fill their part of the section")

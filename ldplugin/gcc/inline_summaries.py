@@ -14,8 +14,10 @@ from ldplugin.gcc.node_reader import function_at
 from ldplugin.gcc.scalars import Scalars
 from ldplugin.gcc.stream import InputStream, MalformedError
 from ldplugin.gcc.tree_reader import TreeReader
+from ldplugin.gcc.trees import TREE_BITS
 from ldplugin.gcc.unit import Unit
 from resolution.callgraph import Edge, Node
+from resolution.int_maps import IntMap
 from resolution.ipa.inline import sreal, summary
 from resolution.ipa.inline.predicates import FIRST_CONDITION, MAX_CLAUSES, MAX_CONDITIONS, TRUE, Predicates
 from resolution.ipa.inline.summary import ALWAYS_CHANGING, CERTAIN, NO_SUMMARY, Condition, Summary
@@ -125,8 +127,8 @@ class SummaryReader:
         codes = scalars.trees.release.tree_codes
         self._code_names: Final = [code.name for code in codes]
         self._kinds: Final = [_KINDS.get(code.name, summary.COMPARES) for code in codes]
-        self._simple_conditions: Final[dict[int, list[Condition]]] = {}  # by their test
-        self._chances: Final[dict[int, list[int]]] = {}
+        self._simple_conditions: Final[IntMap[list[Condition]]] = IntMap()  # by their test
+        self._chances: Final[IntMap[list[int]]] = IntMap()  # by which arguments never change
         self._tests: Final[dict[object, Test]] = {}
         self._known_bits: i64 = 0  # of the function being read
 
@@ -163,7 +165,9 @@ class SummaryReader:
         for _condition in range(conditions):
             function.add_condition(self._read_condition(reader))
         self._known_bits = (1 << FIRST_CONDITION + conditions) - 1
-        for _row in range(stream.count()):
+        rows = stream.count()
+        function.body.make_room(rows)
+        for _row in range(rows):
             size, time = _size(stream.uhwi()), _read_time(stream)
             runs = self._read_predicate(stream)
             function.body.add_row(size, time, runs, self._read_predicate(stream))
@@ -174,7 +178,7 @@ class SummaryReader:
                 function.loops = append(function.loops, self._read_predicate(stream))
                 stream.skip_numbers(_TIME)
         for _parameter in range(stream.count()):
-            function.asks_if_constant.append(_size(stream.uhwi()))
+            function.asks_if_constant = append(function.asks_if_constant, _size(stream.uhwi()))
 
     def _read_condition(self, reader: TreeReader) -> Condition:
         stream = reader.stream
@@ -190,12 +194,11 @@ class SummaryReader:
         if steps:
             test = self._test(code, type_tree, value_tree, tuple([self._operation(reader) for _step in range(steps)]))
             return Condition(self._kinds[code], test, parameter, place, offset)
-        key = (int(type_tree) << 28 | int(value_tree)) << 8 | int(code)
+        key = (type_tree << TREE_BITS | value_tree) << 8 | code
         known = self._simple_conditions.get(key)
         if known is None:
-            known = self._simple_conditions[key] = [
-                Condition(self._kinds[code], self._test(code, type_tree, value_tree, ()), parameter, place, offset)
-            ]
+            test = self._test(code, type_tree, value_tree, ())
+            known = self._simple_conditions.add(key, [Condition(self._kinds[code], test, parameter, place, offset)])
         for condition in known:  # functions have the same few, and shared ones stay in the processor's cache
             if condition.parameter == parameter and condition.place == place and condition.offset == offset:
                 return condition
@@ -243,6 +246,7 @@ class SummaryReader:
                 chances[index] = chance
                 constant |= i64(-1) if chance or index > _SHARED_ARGUMENTS else 1 << index
             if stream.uhwi() & _LOCAL_AGGREGATE and index < len(edge.arguments):
+                edge.arguments = edge.arguments.copy()
                 edge.arguments[index] = edge.arguments[index].copy()
                 edge.arguments[index].is_local_aggregate = True
-        edge.chances = self._chances.setdefault(constant, chances) if constant > 0 else chances
+        edge.chances = self._chances.get(constant) or self._chances.add(constant, chances) if constant > 0 else chances

@@ -7,12 +7,11 @@ from ldplugin.gcc.class_hierarchy import ClassReader
 from ldplugin.gcc.icf.comparer import Comparer, Found
 from ldplugin.gcc.inline_summaries import SummaryReader, read_sizes
 from ldplugin.gcc.jump_functions import JumpFunctionReader
-from ldplugin.gcc.node_reader import NodeReader
+from ldplugin.gcc.program import Program
 from ldplugin.gcc.scalars import Scalars
 from ldplugin.gcc.stream import MalformedError
 from ldplugin.gcc.summaries import open_summary
-from ldplugin.gcc.tree_merge import TreeMerger
-from ldplugin.gcc.unit import Reading, SectionReader, Unit
+from ldplugin.gcc.unit import Reading, Unit
 from resolution.callgraph import Fate, Node, SymbolTable
 from resolution.ipa.devirt.targets import Hierarchy
 from resolution.ipa.inline import verdicts
@@ -22,17 +21,15 @@ from resolution.ipa.inline import verdicts
 class PassInput:
     """Its methods come after the calls are read, and before the symbols are merged. Neither needs the other."""
 
-    def __init__(self, units: list[Unit], merger: TreeMerger, nodes: NodeReader, sections: SectionReader) -> None:
-        self._units: Final = units
-        self._merger: Final = merger
-        self._nodes: Final = nodes
-        self._table: Final = nodes.table
-        self._sections: Final = sections
-        self.folds: Final = any("icf" in unit.summaries for unit in units)
+    def __init__(self, program: Program) -> None:
+        self._units: Final = program.units
+        self._merger: Final = program.merger
+        self._nodes: Final = program.nodes
+        self._table: Final = program.table
+        self._sections: Final = program.sections
+        self.folds: Final = any("icf" in unit.summaries for unit in program.units)
 
     def find_twins(self) -> list[list[Found]]:
-        if not self.folds:
-            return []
         scalars = self._scalars()
         classes = self._classes(scalars)[0] if _has_virtual_calls(self._table) else None
         return Comparer(self._merger, self._sections, scalars, classes).find_groups(self._units, self._table)

@@ -11,9 +11,10 @@ from ldplugin.gcc.node_reader import function_at
 from ldplugin.gcc.scalars import POINTER_TYPES, Scalars
 from ldplugin.gcc.stream import InputStream, MalformedError
 from ldplugin.gcc.tree_reader import TreeReader
-from ldplugin.gcc.trees import NULL_TREE
+from ldplugin.gcc.trees import NULL_TREE, TREE_BITS
 from ldplugin.gcc.unit import Unit
 from resolution.callgraph import Edge, Node
+from resolution.int_maps import IntMap
 from resolution.ipa.devirt.contexts import Context, Enclosing
 from resolution.ipa.inline import summary
 from resolution.ipa.inline.summary import (
@@ -81,15 +82,18 @@ class JumpFunctionReader:
         self._blank: Final = Argument()
         self._current: Final = Argument()  # the one being read
         self._string: Constant | None = None
-        self._shared: Final[dict[int, Argument]] = {}
+        self._shared: Final[IntMap[Argument]] = IntMap()
+        self._by_record: Final[dict[bytes, list[Argument]]] = {}  # of the unit being read
         self._by_constant: Final[dict[Constant, Argument]] = {}
         self._by_intervals: Final[dict[tuple[tuple[int, int], ...], ValueRange]] = {}
-        self._ranges: Final[dict[object, ValueRange | None]] = {}
+        self._by_bounds: Final[dict[tuple[ScalarType, bytes], ValueRange | None]] = {}
+        self._by_bound_trees: Final[IntMap[ValueRange]] = IntMap()
         self._stored: Final[dict[tuple[int, int], Node | None]] = {}  # by record and offset; None if several are
         self._loaded: Final[list[tuple[CallTarget, tuple[int, int]]]] = []
 
     def read(self, unit: Unit, reader: TreeReader) -> None:
         stream = reader.stream
+        self._by_record.clear()
         for _function in range(stream.count()):
             node = function_at(unit, stream.uhwi())
             if node.prevailing is None:
@@ -143,8 +147,10 @@ class JumpFunctionReader:
                 function.parameters.append(Parameter(self._scalars.type_of(tree), uses, dereferenced[index]))
 
     def _read_arguments(self, edge: Edge | None, reader: TreeReader) -> None:
-        head = reader.stream.uhwi()
-        count = reader.stream.bounded(head >> 1)
+        stream = reader.stream
+        start, head = stream.pos, stream.uhwi()
+        count = stream.bounded(head >> 1)
+        is_own = False
         argument, wanted = self._current, edge is not None
         arguments = [self._blank] * count if wanted and count else NO_ARGUMENTS
         for index in range(count):
@@ -152,15 +158,19 @@ class JumpFunctionReader:
                 argument.take_source(self._blank)
                 argument.parts, argument.range = NO_PARTS, None
             self._read_source(argument, edge, reader)
-            parts = reader.stream.count()
+            parts = stream.count()
             if parts:
                 self._read_parts(argument, parts, reader, wanted)
             self._read_range(argument, reader, wanted)
             argument.context = self._read_context(reader, wanted) if head & 1 else None
             if wanted:
                 arguments[index] = self._kept(argument)
-        if edge is not None:
-            edge.arguments = arguments
+                is_own = is_own or argument.address_use is not None
+        if edge is not None and count:
+            # Many calls pass the same, and what they share stays in the processor's cache.
+            edge.arguments = (
+                arguments if is_own else self._by_record.setdefault(stream.data[start : stream.pos], arguments)
+            )
 
     def _kept(self, argument: Argument) -> Argument:
         """Most arguments are one of a few, such as an unknown pointer that is not null."""
@@ -176,10 +186,7 @@ class JumpFunctionReader:
         if source > _MAX_SHARED_SOURCE:
             return argument.copy()
         key = (i64(0) if known is None else known.number) * (_MAX_SHARED_SOURCE + 1) + source
-        kept = self._shared.get(key)
-        if kept is None:
-            kept = self._shared[key] = argument.copy()
-        return kept
+        return self._shared.get(key) or self._shared.add(key, argument.copy())
 
     def _read_source(self, argument: Argument, edge: Edge | None, reader: TreeReader) -> None:
         stream = reader.stream
@@ -258,10 +265,12 @@ class JumpFunctionReader:
         is_anti = stream.hwi() == _ANTI_RANGE
         low, high = reader.read_tree(), reader.read_tree()
         if wanted and argument.value is None:
-            key = (int(low) << 30 | int(high)) << 1 | int(is_anti)
-            if key not in self._ranges:
-                self._ranges[key] = self._range_between(low, high, is_anti)
-            argument.range = self._ranges[key]
+            key = (low << TREE_BITS | high) << 1 | (1 if is_anti else 0)
+            argument.range = self._by_bound_trees.get(key)
+            if argument.range is None:
+                found = argument.range = self._range_between(low, high, is_anti)
+                if found is not None:
+                    self._by_bound_trees.add(key, found)
 
     def _range_between(self, low_tree: i64, high_tree: i64, is_anti: bool) -> ValueRange | None:
         low, high = self._scalars.constant(low_tree), self._scalars.constant(high_tree)
@@ -294,11 +303,11 @@ class JumpFunctionReader:
             return None
         whole = self._scalars.type_of(tree)
         key = (whole, bounds)
-        if key not in self._ranges:
+        if key not in self._by_bounds:
             numbers = InputStream(bounds)
             intervals = [(_wide_integer(numbers, whole), _wide_integer(numbers, whole)) for _pair in range(pairs)]
-            self._ranges[key] = self._range(intervals) if whole.is_whole else None
-        return self._ranges[key]
+            self._by_bounds[key] = self._range(intervals) if whole.is_whole else None
+        return self._by_bounds[key]
 
     def _read_context(self, reader: TreeReader, wanted: bool) -> Context | None:
         stream = reader.stream

@@ -129,7 +129,7 @@ class LtransWriter:
         """Adds their sections, and writes their decl states."""
         # A file has one codec, but two builds of one release may differ in theirs.
         as_it_is = unit.compression == self._model.compression
-        sections = unit.elf.sections_data([unit.bodies[streamed(node).order] for node in nodes])
+        sections = unit.elf.sections_data([unit.bodies.get(streamed(node).order) for node in nodes])
         for node, section in zip(nodes, sections, strict=True):
             origin = streamed(node)
             state = unit.body_state(origin.decl)

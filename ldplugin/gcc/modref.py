@@ -20,6 +20,7 @@ from resolution.callgraph import Node
 from resolution.ipa.inline.summary import ANCESTOR, PASSED_ON
 
 _UNKNOWN_PARAMETER: Final = -1
+_NO_CALLS: Final[list[dict[int, int]]] = []
 _RANGE_FIELDS: Final = 4  # of an access: the offset from the parameter, then offset, size and maximum size
 _SIDE_EFFECTS: Final = 2  # among a summary's flags
 
@@ -84,30 +85,35 @@ class _SectionReader:
             node = function_at(unit, stream.uhwi())
             calls = streamed(node).calls
             keep = node in wanted and not (calls and self.is_gcc_11)
-            summary = self._read_summary(keep, _passed_to_itself(node) if keep else [])
-            escapes = self._read_escapes(calls)
-            if keep:
+            summary = Summary() if keep else None
+            self._read_summary(summary, _passed_to_itself(node) if keep else _NO_CALLS)
+            escapes = self._read_escapes(calls, keep)
+            if summary is not None:
                 if calls:
                     _close_recursion(summary, escapes)
                 found[node] = summary
         if stream.remaining() != 1:
             raise MalformedError("its summaries do not fill it")
 
-    def _read_summary(self, keep: bool, calls: list[dict[int, int]]) -> Summary:
+    def _read_summary(self, summary: Summary | None, calls: list[dict[int, int]]) -> None:
         stream = self.stream
-        summary = Summary()
-        summary.argument_flags = [stream.uhwi() for _argument in range(stream.count())]
+        arguments = stream.count()
+        others: i64 = 0 if self.is_gcc_11 else 2
+        if summary is None:
+            stream.skip_numbers(arguments + others)
+        else:
+            summary.argument_flags = [stream.uhwi() for _argument in range(arguments)]
+            summary.other_flags = [stream.uhwi() for _other in range(others)]
+        self._read_accesses(None if summary is None else summary.loads, calls)
+        self._read_accesses(None if summary is None else summary.stores, calls)
+        start = stream.pos
         if not self.is_gcc_11:
-            summary.other_flags = [stream.uhwi(), stream.uhwi()]
-        for accesses in (summary.loads, summary.stores):
-            self._read_accesses(accesses if keep else None, calls)
-        if not self.is_gcc_11:
-            start = stream.pos
             self._read_ranges()
-            summary.kills = stream.data[start : stream.pos]
+        end = stream.pos
         stream.open_bitpack()
-        summary.flags = stream.bits(1 if self.is_gcc_11 else 4)
-        return summary
+        flags = stream.bits(1 if self.is_gcc_11 else 4)
+        if summary is not None:
+            summary.kills, summary.flags = stream.data[start:end], flags
 
     def _read_accesses(self, accesses: _Accesses | None, calls: list[dict[int, int]]) -> None:
         stream = self.stream
@@ -143,7 +149,7 @@ class _SectionReader:
                 stream.skip_numbers(_RANGE_FIELDS * self.coefficients)
         return parameters
 
-    def _read_escapes(self, calls: i64) -> list[tuple[int, int, bool]]:
+    def _read_escapes(self, calls: i64, keep: bool) -> list[tuple[int, int, bool]]:
         """Where a parameter goes to a call: which, as which argument, and whether itself or what it points at."""
         stream = self.stream
         escapes: list[tuple[int, int, bool]] = []
@@ -153,7 +159,9 @@ class _SectionReader:
             for _escape in range(stream.vl()):
                 parameter, argument = stream.signed_vl(), stream.vl()
                 stream.vl()
-                escapes.append((parameter, argument, stream.bits(1) != 0))
+                direct = stream.bits(1) != 0
+                if keep:
+                    escapes.append((parameter, argument, direct))
         return escapes
 
 

@@ -99,7 +99,7 @@ class StreamedNode(Origin):
         self.access_types: i64 = 0  # where the comparer of bodies keeps them
 
     def has_body(self) -> bool:
-        return self.order in self.unit.bodies and self.decl in self.unit.body_states
+        return self.unit.bodies.get(self.order) != 0 and self.unit.body_states.get(self.decl) != 0
 
 
 def streamed(node: Node) -> StreamedNode:

@@ -13,7 +13,7 @@ from ldplugin.gcc.function_options import OptionReader
 from ldplugin.gcc.node_format import NO_NODE, EdgeBits, NodeBits, StreamedNode, streamed
 from ldplugin.gcc.stream import InputStream, MalformedError, UnsupportedError, field_of
 from ldplugin.gcc.tree_reader import BUILTIN_CLASS_MASK
-from ldplugin.gcc.trees import BASE, FLAGS, FUNCTION_CODE, LINKAGE, NULL_TREE, OWN_FLAGS, Trees
+from ldplugin.gcc.trees import BASE, FLAGS, FUNCTION_CODE, LINKAGE, OWN_FLAGS, Trees
 from ldplugin.gcc.unit import Unit
 from ldplugin.inputs.files import decode_name
 from resolution.callgraph import (
@@ -27,6 +27,7 @@ from resolution.callgraph import (
     Reference,
     SymbolTable,
 )
+from resolution.int_maps import IntMap
 from resolution.ipa.inline import verdicts
 from resolution.symbols import Resolution
 
@@ -58,8 +59,8 @@ class NodeReader:
         self._verdicts: Final = [by_name.get(name, verdicts.NOT_CONSIDERED) for name in release.inline_failed]
         self.options: Final = OptionReader(trees)
         self.personalities: Final[dict[int, int]] = {}  # a decl for each `Node.personality`
-        self._names: Final[dict[int, str]] = {}
-        self._attributes: Final[dict[int, dict[str, str]]] = {NULL_TREE: NO_ATTRIBUTES}
+        self._names: Final[IntMap[str]] = IntMap()  # by identifier
+        self._attributes: Final[IntMap[dict[str, str]]] = IntMap()
         # Links between the nodes of the unit being read, which may point ahead.
         self._next_in_group: dict[int, int] = {}
         self._inlined_to: dict[int, int] = {}
@@ -159,8 +160,10 @@ class NodeReader:
         return node
 
     def _read_comdat_group(self, node: Node, unit: Unit, stream: InputStream) -> None:
-        node.comdat_group = _read_text(stream)
-        if node.comdat_group:
+        group = stream.cstring()
+        if group:
+            is_own = len(group) == len(node.name) and group == self.trees.assembler_name(node.decl_uid)
+            node.comdat_group = node.name if is_own else decode_name(group)
             following = stream.hwi()
             if following != NO_NODE:
                 self._next_in_group[len(unit.encoder)] = following
@@ -243,18 +246,18 @@ class NodeReader:
             node.byte_size = trees.small_integer(size)
 
     def name_of(self, decl: i64) -> str:
-        name = self._names.get(decl)
-        if name is None:
-            # A leading `*` makes no difference on ELF. The name of a `symver` alias ends in a NUL.
-            name = self._names[decl] = decode_name(self.trees.assembler_name(decl)).removeprefix("*").removesuffix("\0")
-        return name
+        identifier = self.trees.assembler_identifier(decl)
+        name = self._names.get(identifier)
+        if name is not None:
+            return name
+        # A leading `*` makes no difference on ELF. The name of a `symver` alias ends in a NUL.
+        name = decode_name(self.trees.text(identifier)).removeprefix("*").removesuffix("\0")
+        return self._names.add(identifier, name)
 
     def attributes_of(self, decl: i64) -> dict[str, str]:
         first = self.trees.reference(decl, shapes.DECL_ATTRIBUTES)
-        attributes = self._attributes.get(first)
-        if attributes is None:
-            attributes = self._attributes[first] = self.trees.attributes(decl)
-        return attributes
+        attributes = self._attributes.get(first) if first else NO_ATTRIBUTES
+        return self._attributes.add(first, self.trees.attributes(decl)) if attributes is None else attributes
 
     def read_calls(self, unit: Unit, stream: InputStream) -> None:
         release, bits, table = self._release, self._edge_bits, self.table

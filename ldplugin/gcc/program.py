@@ -8,8 +8,6 @@ from mypy_extensions import u32
 from ldplugin.errors import CorruptInputError, UnsupportedInputError
 from ldplugin.gcc import shapes
 from ldplugin.gcc.decls import read_decls
-from ldplugin.gcc.icf.comparer import candidates_of
-from ldplugin.gcc.inliner_input import PassInput
 from ldplugin.gcc.node_format import streamed
 from ldplugin.gcc.node_reader import NodeReader, read_references
 from ldplugin.gcc.profile import merge_profiles
@@ -25,7 +23,6 @@ from resolution.callgraph import INITIALIZER_IN_BODY, Node, SymbolTable
 from resolution.diagnostics import some
 
 _FILES_NAMED_PER_VERSION: Final = 20
-_NODES_FOR_A_WORKER: Final = 5000  # with fewer, comparing bodies takes less time than a fork costs
 
 
 def load_units(files: list[IrFile]) -> list[Unit]:
@@ -34,24 +31,23 @@ def load_units(files: list[IrFile]) -> list[Unit]:
     for file in files:
         resolutions = {f"{unit_id:x}": by_slot for unit_id, by_slot in file.resolutions().items()}
         for unit in units_of(file.elf):
-            unit.resolutions = resolutions.get(unit.id, {})
+            unit.resolutions = resolutions.get(unit.id, unit.resolutions)
             units.append(unit)
     return units
 
 
 @final
 class Program:
-    """Construction merges the trees. Then come `read_nodes`, the choice of prevailing nodes, and `read_uses`."""
+    """Construction merges the trees. Then come `read_nodes`, the choice of prevailing nodes, and `read_calls`."""
 
     def __init__(self, units: list[Unit], workers: Workers | None = None) -> None:
-        self._workers: Final = Workers() if workers is None else workers
         for index, unit in enumerate(units):
             unit.index = index
         self.units: Final = units
         self.unit_names: Final = [unit.name for unit in units]
         self.release: Final = Release(_common_major(units))
         self.sections: Final = SectionReader()
-        self.merger: Final = read_decls(units, self.release, self.sections, self._workers)
+        self.merger: Final = read_decls(units, self.release, self.sections, Workers() if workers is None else workers)
         self.trees: Final = self.merger.trees
         self.table: Final = SymbolTable()
         self.nodes: Final = NodeReader(self.trees, self.table)
@@ -75,28 +71,8 @@ class Program:
             for asm in read_asms(unit, reading.open(main), strings, self.merger):
                 self.table.add_asm(asm)
 
-    def read_uses(self) -> None:
-        """Calls, references and summaries, of the nodes that have not given way to another."""
-        if self.units[0].is_ltrans:
-            self._read_calls()
-            return
-        source = PassInput(self.units, self.merger, self.nodes, self.sections)
-        if source.folds and self._workers.helpers_for(len(self.table.nodes), _NODES_FOR_A_WORKER):
-            # The worker reads calls of its own. To share ours would cost both of us a copy of each page that has one.
-            answer = self._workers.start(lambda: self._find_twins_apart(source))
-            self._read_calls()
-        else:
-            self._read_calls()
-            answer = iter([source.find_twins()])
-        if source.folds:
-            self.table.find_twins = lambda: candidates_of(self.table, next(answer))
-        source.read_summaries()
-
-    def _find_twins_apart(self, source: PassInput) -> list[object]:
-        self._read_calls()
-        return [source.find_twins()]
-
-    def _read_calls(self) -> None:
+    def read_calls(self) -> None:
+        """And references, of the nodes that have not given way to another."""
         time_by_count: dict[int, int] = {}
         for unit, stream, profile in zip(self.units, self._call_streams, self._profiles, strict=True):
             with Reading(unit, "symbol_nodes") as reading:
@@ -120,6 +96,9 @@ class Program:
         for node in unit.encoder:
             if node.prevailing is None and needs_body(node) and not streamed(node).has_body():
                 raise CorruptInputError(unit.name, f"damaged LTO data: the body of '{node.name}' is missing")
+
+    def body_count(self) -> int:
+        return sum([unit.bodies.size for unit in self.units])
 
     def record_renamings(self, renamed: dict[Node, str]) -> None:
         for unit in self.units:

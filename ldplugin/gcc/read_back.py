@@ -36,7 +36,7 @@ class _File:
     def __init__(self, name: str, data: bytes) -> None:
         program = Program(units_of(ElfFile(name, data)))
         program.read_nodes()
-        program.read_uses()
+        program.read_calls()
         self.nodes = program.table.nodes
         self.asms = program.table.asms
         bits = {True: NodeBits(program.release.function_node), False: NodeBits(program.release.variable_node)}

@@ -11,6 +11,7 @@ from ldplugin.gcc.tree_reader import REAL_SIGNIFICAND_WORDS
 from ldplugin.gcc.trees import BASE, MODE, NULL_TREE, PRECISION, TEXT, Trees, zeros
 from ldplugin.inputs.elf import ElfFile
 from resolution.callgraph import Node, SymbolTable
+from resolution.int_maps import IntMap
 from resolution.ipa.inline.values import (
     ADDRESS_OF,
     FLOAT,
@@ -56,9 +57,10 @@ class Scalars:
         self._node_by_decl: Final[vec[u32]] = zeros(trees.count)  # one more than its uid
         for node in table.every_node:
             self._node_by_decl[node.decl_uid] = u32(survivor_of(node).uid + 1)
-        self._types: Final[dict[int, ScalarType]] = {NULL_TREE: OPAQUE_TYPE}
-        self._distinct_types: Final[dict[tuple[int, int, int, bool], ScalarType]] = {}
-        self._constants: Final[dict[int, Constant]] = {}
+        self._types: Final[IntMap[ScalarType]] = IntMap()
+        self._types.add(NULL_TREE, OPAQUE_TYPE)
+        self._distinct_types: Final[IntMap[ScalarType]] = IntMap()
+        self._constants: Final[IntMap[Constant]] = IntMap()
         self._distinct_constants: Final[dict[tuple[int, ScalarType, int, Node | None], Constant]] = {}
 
     def node_of(self, decl: i64) -> Node | None:
@@ -80,14 +82,16 @@ class Scalars:
         if found is None:
             main = self.main_variant(tree)
             found = self._preloaded_type(main) if main <= self.trees.preloaded else self._streamed_type(main)
-            self._types[tree] = found
+            self._types.add(tree, found)
         return found
 
-    def _scalar_type(self, kind: int, bits: int, precision: int, unsigned: bool) -> ScalarType:
-        key = (kind, bits, precision, unsigned)
-        if key not in self._distinct_types:
-            self._distinct_types[key] = ScalarType(*key) if bits and 0 < precision < _MAX_PRECISION else OPAQUE_TYPE
-        return self._distinct_types[key]
+    def _scalar_type(self, kind: i64, bits: i64, precision: i64, unsigned: bool) -> ScalarType:
+        if not 0 < bits <= _MAX_PRECISION or not 0 < precision < _MAX_PRECISION:
+            return OPAQUE_TYPE
+        key = ((bits * _MAX_PRECISION + precision) << 2 | kind) << 1 | (1 if unsigned else 0)
+        return self._distinct_types.get(key) or self._distinct_types.add(
+            key, ScalarType(kind, bits, precision, unsigned)
+        )
 
     def _streamed_type(self, tree: i64) -> ScalarType:
         trees = self.trees
@@ -114,10 +118,7 @@ class Scalars:
         return self._scalar_type(FLOAT if code == "real_type" else INTEGRAL, bits, bits, unsigned)
 
     def constant(self, tree: i64) -> Constant:
-        found = self._constants.get(tree)
-        if found is None:
-            found = self._constants[tree] = self._read_constant(tree)
-        return found
+        return self._constants.get(tree) or self._constants.add(tree, self._read_constant(tree))
 
     def _read_constant(self, tree: i64) -> Constant:
         trees = self.trees

@@ -16,10 +16,12 @@ from mypy_extensions import i64
 from ldplugin.errors import CorruptInputError
 from ldplugin.inputs.elf import ElfFile
 from ldplugin.inputs.files import decode_name, encode_name, end_of_string
+from resolution.int_maps import IntMap
 from resolution.resolver.inputs import FileKind, InputFile, InputSymbol
 from resolution.symbols import SYMBOL_KINDS, SYMBOL_TYPES, VISIBILITIES, Resolution, SymbolKind, SymbolType
 
 _PREFIX: Final = ".gnu.lto_."
+_TABLE_PREFIXES: Final = tuple([_PREFIX + kind for kind in ("lto.", "symtab", "ext_symtab")])
 _RESOLUTION_NAMES: Final = {resolution: resolution.name for resolution in Resolution}
 # An entry is its name, its comdat key, then these fields.
 _KIND: Final = 0
@@ -67,13 +69,13 @@ class IrFile:
                 found.append((entry, Resolution.PREEMPTED_IR if weak else Resolution.RESOLVED_IR))
         return found
 
-    def resolutions(self) -> dict[int, dict[int, Resolution]]:
+    def resolutions(self) -> dict[int, IntMap[Resolution]]:
         """By unit id, then by slot."""
-        units: dict[int, dict[int, Resolution]] = {unit: {} for unit in self.units}
-        for entry, resolution in zip(self.entries, self.answers, strict=True):
-            units[entry.unit][entry.slot] = resolution
+        units: dict[int, IntMap[Resolution]] = {unit: IntMap() for unit in self.units}
+        for position, entry in enumerate(self.entries):
+            units[entry.unit].add(entry.slot, self.answers[position])
         for entry, resolution in self.conflict_answers():
-            units[entry.unit][entry.slot] = resolution
+            units[entry.unit].add(entry.slot, resolution)
         return units
 
 
@@ -86,16 +88,18 @@ def read_ir_file(elf: ElfFile, path: str, offset: int) -> IrFile | None:
     file = IrFile(elf, f"{path}@{offset:#x}" if offset else path)
     extensions = {name: index for index, name in summaries.items()}
     headers = [index for index, name in summaries.items() if name.startswith(_PREFIX + "lto.")]
-    version = elf.section_data(headers[0])[:2] if headers else b""
+    wanted = [index for index, name in summaries.items() if name.startswith(_TABLE_PREFIXES)]
+    data = dict(zip(wanted, elf.sections_data(wanted), strict=True))
+    version = data[headers[0]][:2] if headers else b""
     # The tables follow the byte order of the compiler's host, which shows in the 16-bit major version.
     big_endian = version.startswith(b"\0")
     file.input.get_symbols_v3 = int.from_bytes(version, "big" if big_endian else "little") >= FIRST_RELEASE_WITH_V3
     for index, name in sections.items():
         first = len(file.entries)
-        _read_table(file, name, elf.section_data(index), big_endian)
+        _read_table(file, name, data[index], big_endian)
         extension = extensions.get(name.replace("symtab", "ext_symtab"))
         if extension is not None:
-            _read_types(file.entries[first:], elf.section_data(extension))
+            _read_types(file.entries[first:], data[extension])
     if len(sections) > 1:
         _set_conflicts_aside(file)
     return file

@@ -74,14 +74,10 @@ class TreeMerger:
         self._buckets: i64 = 1 << 10
         while self._buckets < 2 * expected_sccs:
             self._buckets *= 2
-        self._table: vec[i64] = vec[i64]([0] * self._buckets)  # each bucket has part of a hash, and below it an SCC
-        self._fetched: i64 = 0
+        # A bucket has the number of an SCC, and above that the bits of its hash that did not choose the bucket.
+        self._table: vec[u32] = zeros(self._buckets)
         self.sccs: vec[u32] = zeros(SCC)
         self._expected: i64 = 0  # units that share headers have long runs of the same SCCs, so the next is a good guess
-
-    def expect(self, scc_hash: i64) -> None:
-        """Has the processor fetch the bucket while the SCC is being decoded."""
-        self._fetched = self._table[scc_hash & (self._buckets - 1)]
 
     def merge(self, first: i64, size: i64, scc_hash: i64) -> i64:
         """Takes the newest `size` trees. Returns the first tree of the SCC that prevails: an older one, or this."""
@@ -134,29 +130,30 @@ class TreeMerger:
 
     def _look_up(self, first: i64, size: i64, scc_hash: i64) -> i64:
         """An SCC that is not there is added, and 0 returned."""
-        table = self._table
-        bucket = scc_hash & (self._buckets - 1)
-        while entry := table[bucket]:
-            if entry >> 32 == scc_hash >> 1 and self._matches(entry & U32_MASK, first, size, scc_hash):
-                return entry & U32_MASK
-            bucket = (bucket + 1) & (self._buckets - 1)
+        table, mask = self._table, self._buckets - 1
+        bucket = scc_hash & mask
+        while entry := i64(table[bucket]):
+            if (entry ^ scc_hash) <= mask and self._matches((entry & mask) * SCC, first, size, scc_hash):
+                return (entry & mask) * SCC
+            bucket = (bucket + 1) & mask
         scc: i64 = len(self.sccs)
         sccs = self.sccs = extend(self.sccs, _BLANK)
         sccs[scc + SCC_HASH], sccs[scc + SCC_FIRST], sccs[scc + SCC_SIZE] = u32(scc_hash), u32(first), u32(size)
-        table[bucket] = scc_hash >> 1 << 32 | scc
+        table[bucket] = u32(scc_hash & ~mask | scc // SCC)
         if 2 * scc > self._buckets * SCC:
             self._grow()
         return 0
 
     def _grow(self) -> None:
         self._buckets *= 2
-        table = self._table = vec[i64]([0] * self._buckets)
+        table = self._table = zeros(self._buckets)
+        mask = self._buckets - 1
         for scc in range(i64(SCC), len(self.sccs), SCC):
             scc_hash = i64(self.sccs[scc + SCC_HASH])
-            bucket = scc_hash & (self._buckets - 1)
+            bucket = scc_hash & mask
             while table[bucket]:
-                bucket = (bucket + 1) & (self._buckets - 1)
-            table[bucket] = scc_hash >> 1 << 32 | scc
+                bucket = (bucket + 1) & mask
+            table[bucket] = u32(scc_hash & ~mask | scc // SCC)
 
     def _adopt_die(self, older: i64, newer: i64) -> None:
         """A decl first seen in a unit without -g takes the debug information of a later twin."""

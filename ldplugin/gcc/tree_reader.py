@@ -61,9 +61,9 @@ from ldplugin.gcc.trees import (
     SSA_VERSION,
     TEXT,
     U32_MASK,
-    SourceFile,
     zeros,
 )
+from resolution.int_maps import IntTable
 
 NEW_FILE_LOCATION: Final = 3  # after the two reserved locations, and "same file"
 BUILTIN_CLASS_MASK: Final = 3  # the first of a function's own flags
@@ -107,7 +107,7 @@ class TreeReader:
         self.line: i64 = 0
         self.column: i64 = 0
         self._directory = b""
-        self._files: Final[dict[int, int]] = {}
+        self._files = IntTable()
         self._die_string: i64 = 0
         self._die_symbol: i64 = 0
 
@@ -176,7 +176,6 @@ class TreeReader:
             stream.uhwi()  # how many members could be the entry; the first always is
         size = stream.bounded(size >> 1)
         scc_hash = stream.uhwi()
-        self.merger.expect(scc_hash)
         slot = len(self.slots)
         first = self._read_group(size)
         prevailing = self.merger.merge(first, size, scc_hash)
@@ -489,16 +488,16 @@ class TreeReader:
         stream = self.stream
         if stream.bits(1):
             self._directory = self.strings.c_string_at(stream.vl())
-            self._files.clear()
+            self._files = IntTable()
         index = stream.vl()
         is_system_header = stream.bits(1)
         key = (index & U32_MASK) << 1 | is_system_header
-        self.file = self._files.get(key, 0)
+        self.file = self._files.get(key)
         if not self.file:
             name = self.strings.c_string_at(index) if index else b""
             directory = b"" if name.startswith(b"/") else self._directory
-            self.file = self.trees.intern_file(SourceFile(name, directory, is_system_header != 0))
-            self._files[key] = self.file
+            self.file = self.trees.intern_file(name, directory, is_system_header != 0)
+            self._files.put(key, self.file)
 
     # References.
 

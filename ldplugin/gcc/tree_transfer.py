@@ -13,7 +13,7 @@ from mypy_extensions import i64, u32
 from ldplugin.gcc import shapes
 from ldplugin.gcc.option_nodes import OptionNode
 from ldplugin.gcc.tree_merge import SCC, SCC_FIRST, SCC_HASH, SCC_SIZE, TreeMerger
-from ldplugin.gcc.trees import BASE, CODE, DIE_SYMBOL, FILE, HEADER, OPTIONS, REFERENCES, TEXT, SourceFile, zeros
+from ldplugin.gcc.trees import BASE, CODE, DIE_SYMBOL, FILE, HEADER, OPTIONS, REFERENCES, TEXT, zeros
 
 _WITH_TEXT: Final = (shapes.STRING, shapes.INTEGER, shapes.REAL, shapes.FIXED, shapes.RAW_DATA, shapes.UNIT_DECL)
 _TREES_PER_MESSAGE: Final = 1024
@@ -72,7 +72,7 @@ class _Adoption:
         self.sccs: Final = unpack_words(packed.sccs)
         self.texts: Final = packed.texts
         self.own_texts: Final = zeros(len(packed.texts))
-        own_files = [trees.intern_file(SourceFile(*file)) for file in packed.files[2:]]
+        own_files = [trees.intern_file(*file) for file in packed.files[2:]]
         self.own_files: Final = vec[u32]([u32(index) for index in [0, 1, *own_files]])  # two are reserved
         self.own_options: Final = vec[i64]([trees.intern_options(OptionNode(*node)) for node in packed.options])
         self.own_trees: Final = zeros(packed.tree_count)

@@ -33,10 +33,11 @@ from ldplugin.gcc.shapes import (
     UNIT_DECL,
     Shape,
 )
-from ldplugin.gcc.stream import InputStream, MalformedError
+from ldplugin.gcc.stream import InputStream, MalformedError, UnsupportedError
 from ldplugin.inputs.files import decode_name
 
 NULL_TREE: Final = 0
+TREE_BITS: Final = 27  # so that two trees and a code make one native integer
 
 # The fields of a record. Those before FILE make up a tree's identity when trees are merged.
 CODE: Final = 0
@@ -116,7 +117,7 @@ class Trees:
         self.options: Final[list[OptionNode]] = []
         self._option_indices: Final[dict[object, int]] = {}
         self.files: Final[list[SourceFile]] = [SourceFile(b"", b"", False), SourceFile(b"<built-in>", b"", False)]
-        self._file_indices: Final[dict[SourceFile, int]] = {}
+        self._file_indices: Final[dict[tuple[bytes, bytes, bool], int]] = {}
 
         self.error_mark: i64 = NULL_TREE
         self.void_type: Final[i64] = release.void_type_slot + 1
@@ -175,6 +176,8 @@ class Trees:
         while self.used + words > len(self.pool):
             self.pool = extend(self.pool, _POOL_STEP)
         if self.count == len(self.starts):
+            if self.count >= 1 << TREE_BITS:
+                raise UnsupportedError(f"links of more than {self.count:,} distinct trees are not supported")
             self.starts = extend(self.starts, zeros(self.count))
             self._kinds = extend(self._kinds, vec[u8]([0] * self.count))
 
@@ -225,10 +228,10 @@ class Trees:
             self.options.append(node)
         return index
 
-    def intern_file(self, file: SourceFile) -> i64:
-        index = self._file_indices.setdefault(file, len(self.files))
+    def intern_file(self, name: bytes, directory: bytes, is_system_header: bool) -> i64:
+        index = self._file_indices.setdefault((name, directory, is_system_header), len(self.files))
         if index == len(self.files):
-            self.files.append(file)
+            self.files.append(SourceFile(name, directory, is_system_header))
         return index
 
     def identifier(self, text: bytes, base: i64 = 0) -> i64:
@@ -315,9 +318,12 @@ class Trees:
         kind = self.kind(tree)
         return self.texts[self.get(tree, TEXT)] if kind in (IDENTIFIER, STRING) else b""
 
+    def assembler_identifier(self, decl: i64) -> i64:
+        return self.reference(decl, self.shape(decl).assembler_name) or self.reference(decl, DECL_NAME)
+
     def assembler_name(self, decl: i64) -> bytes:
         """As streamed: a leading `*` means that no prefix may be added."""
-        return self.text(self.reference(decl, self.shape(decl).assembler_name) or self.reference(decl, DECL_NAME))
+        return self.text(self.assembler_identifier(decl))
 
     def mangled_name(self, named_type: i64) -> i64:
         """An identifier, for a C++ class or enum; else NULL_TREE."""

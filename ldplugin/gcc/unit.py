@@ -20,12 +20,14 @@ from ldplugin.gcc.tree_reader import tree_in_slot
 from ldplugin.inputs.elf import ElfFile
 from ldplugin.inputs.files import decode_name
 from resolution.callgraph import Node
+from resolution.int_maps import IntMap, IntTable
 from resolution.symbols import Resolution
 
 SECTION_PREFIX: Final = ".gnu.lto_"
 _OPTIONS_SECTION: Final = ".gnu.lto_.opts"
 _OFFLOAD_PREFIX: Final = ".gnu.offload_lto_"
 _ALWAYS_READ: Final = ("lto", "symbol_nodes", "refs", "jmpfuncs", "inline", "icf", "pureconst", "ipa_modref")
+_ORDER_DIGITS: Final = 10
 _ZSTD: Final = 1
 # Real sections stay far below this; a damaged or hostile one may claim anything.
 MAX_SECTION_SIZE: Final = 1 << 30
@@ -42,7 +44,7 @@ class Unit:
 
         # The section table: indices of ELF sections.
         self.summaries: Final[dict[str, int]] = {}  # by kind
-        self.bodies: Final[dict[int, int]] = {}  # by the order of their symbol
+        self.bodies: Final = IntTable()  # by the order of their symbol
 
         self._at_hand: Final[dict[int, bytes]] = {}
 
@@ -58,11 +60,11 @@ class Unit:
         self.preloaded: i64 = 0
         self.states = b""
         self.global_state: vec[u32] = vec[u32]()
-        self.body_states: Final[dict[int, int]] = {}  # by the decl that owns the body: an offset into `states`
+        self.body_states = IntTable()  # by the decl that owns the body: an offset into `states`
 
         self.encoder: Final[list[Node]] = []  # the symbol-node encoder: nodes by their index in the stream
         self.order_base: i64 = 0
-        self.resolutions: dict[int, Resolution] = {}  # by slot
+        self.resolutions: IntMap[Resolution] = IntMap()  # by slot
         self.renamed: dict[str, str] = {}  # the renaming table: final assembler names to streamed ones
 
     def __repr__(self) -> str:
@@ -96,10 +98,10 @@ class Unit:
 
     def body_state(self, decl: i64) -> vec[u32]:
         with Reading(self, "decls"):
-            return self.state_at(self.body_states[decl])
+            return self.state_at(self.body_states.get(decl))
 
     def body_is_compressed(self, decl: i64) -> bool:
-        return self.word(self.states, self.body_states[decl]) & 1 != 0
+        return self.word(self.states, self.body_states.get(decl)) & 1 != 0
 
 
 GLOBAL_STATE_OFFSET: Final = 4  # after the number of states
@@ -150,7 +152,7 @@ class SectionReader:
         return unit.raw_section(index) if unit.is_ltrans else self.decompress(unit, index)
 
     def body(self, unit: Unit, order: i64, decl: i64) -> bytes:
-        index = unit.bodies[order]
+        index = unit.bodies.get(order)
         return self.decompress(unit, index) if unit.body_is_compressed(decl) else unit.raw_section(index)
 
     def decompress(self, unit: Unit, index: i64) -> bytes:
@@ -219,8 +221,8 @@ def units_of(elf: ElfFile) -> list[Unit]:
         last = name[dot + 1 : end]
         if dot == len(SECTION_PREFIX):
             unit.summaries[last] = index
-        elif last.isdecimal():
-            unit.bodies[int(last)] = index
+        elif last.isdecimal() and len(last) <= _ORDER_DIGITS:
+            unit.bodies.put(int(last), index)
     for unit in units.values():
         unit.options = options
         unit.is_ltrans = "symtab" not in unit.summaries

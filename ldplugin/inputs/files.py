@@ -16,6 +16,7 @@ MAX_NESTING: Final = 32
 MAX_INCLUDES: Final = 10_000
 # Below this size one read of everything is quicker than several reads of parts.
 _SMALL: Final = 32 * 1024
+_HEAD: Final = 64
 _LOW_BITS: Final[u64] = 0x7F7F7F7F7F7F7F7F
 _ALL_BITS: Final[u64] = 0xFFFFFFFFFFFFFFFF
 
@@ -45,6 +46,7 @@ class Contents:
         self.offset = offset
         self.size = size
         self._data = data
+        self._head = b""
         # The working folder may change. Nothing is normalised, since `..` may follow a symbolic link.
         self._real_path = os.path.join(os.getcwd(), path) if data is None else path
 
@@ -75,11 +77,16 @@ class Contents:
         """Like a slice, it stops at the end."""
         if self._data is not None:
             return self._data[start : start + size]
+        if start + size <= _HEAD:  # several ask what kind of file it is
+            self._head = self._head or self.read_all([(0, min(_HEAD, self.size))])[0]
+            return self._head[start : start + size]
         size = min(size, self.size - start)
         return self.read_all([(start, size)])[0] if size > 0 else b""
 
     def read_all(self, extents: list[tuple[int, int]]) -> list[bytes]:
         """Several parts, each a start and a size that lie within the file, for the price of opening it once."""
+        if not extents:
+            return []
         if self._data is not None:
             return [self._data[start : start + size] for start, size in extents]
         try:

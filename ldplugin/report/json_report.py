@@ -1,6 +1,7 @@
 """`out.json`. It holds no times and no paths but the user's own, so one link always gives the same bytes."""
 
 import json
+from collections.abc import Iterator
 from typing import Final
 
 from ldplugin.report.counts import counts_of
@@ -37,5 +38,14 @@ def report_of(link: Link) -> dict[str, object]:
     return report
 
 
-def format_report(link: Link) -> list[bytes]:
-    return [json.dumps(report_of(link)).encode(), b"\n"]
+def format_report(link: Link) -> Iterator[bytes]:
+    """In pieces. For C++ it is megabytes, and each piece is made in the memory that the last one left."""
+    for number, (key, value) in enumerate(report_of(link).items()):
+        yield f'{", " if number else "{"}"{key}": '.encode()
+        if key == "partitions" and isinstance(value, list):
+            yield b"["
+            yield from (f"{', ' if index else ''}{json.dumps(part)}".encode() for index, part in enumerate(value))
+            yield b"]"
+        else:
+            yield json.dumps(value).encode()
+    yield b"}\n"

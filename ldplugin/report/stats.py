@@ -13,7 +13,7 @@ def section_bytes(program: Program) -> dict[str, list[int]]:
     """By kind of section: how many there are, their bytes in the objects, and their bytes once decompressed."""
     totals: dict[str, list[int]] = {}
     for unit in program.units:
-        for kind, index in [*unit.summaries.items(), *[("function_body", index) for index in unit.bodies.values()]]:
+        for kind, index in [*unit.summaries.items(), *[("function_body", index) for _, index in unit.bodies.items()]]:
             stored = unit.elf.section_size(index)
             with Reading(unit, kind):
                 full = stored if kind in _UNCOMPRESSED_KINDS else len(program.sections.decompress(unit, index))

@@ -136,7 +136,7 @@ def test_units_of_a_merged_object_each_get_their_resolutions():
     compile_c("b.o", "int f(void) { return 1; }", "-flto", "-frandom-seed=0xfedcba9876543210")
     run(need("ld"), "-r", "a.o", "b.o", "-o", "m.o")
     units = link("m.o").ir_files[0].resolutions()
-    assert [sorted(slots.values()) for slots in units.values()] == [
+    assert [sorted(slots.values) for slots in units.values()] == [
         [Resolution.PREVAILING_DEF, Resolution.RESOLVED_IR],
         [Resolution.PREVAILING_DEF_IRONLY],
     ]

@@ -17,7 +17,7 @@ SPLIT = ["-flto-partition=1to1"]
 def read_back(path):
     program = Program(units_of(ElfFile(path.name, path.read_bytes())))
     program.read_nodes()
-    program.read_uses()
+    program.read_calls()
     return program
 
 

@@ -18,6 +18,7 @@ from ldplugin.gcc.bodies.statement_reader import StatementReader, statement_kind
 from ldplugin.gcc.release import Release
 from ldplugin.gcc.stream import InputStream, MalformedError
 from ldplugin.gcc.tree_reader import TreeReader
+from resolution.int_maps import IntTable
 
 _MAX_SSA_VERSION: Final = 1 << 24  # versions have gaps, so the size of the section does not bound them
 _LOOP_HINTS: Final = 6  # safelen, unroll, owned clique, and three flags
@@ -58,7 +59,7 @@ class _Section:
         self.main: Final = reader.stream
         self.cfg: Final = cfg
         self.body: Final = BodyRecords()
-        self.predecessors: Final[dict[int, int]] = {ENTRY_BLOCK: 0, EXIT_BLOCK: 0}  # how many, by block
+        self.entrances: Final = IntTable()  # by block: one more than it has predecessors
 
     def read(self) -> BodyRecords:
         self._read_header()
@@ -101,15 +102,17 @@ class _Section:
         main.close_bitpack()
 
     def _read_edges(self) -> None:
-        cfg, predecessors = self.cfg, self.predecessors
+        cfg, entrances = self.cfg, self.entrances
+        entrances.put(ENTRY_BLOCK, 1)
+        entrances.put(EXIT_BLOCK, 1)
         edges = vec[i64](capacity=cfg.remaining())
         cfg.skip_numbers(2)  # where the profile is from, and the highest block number
         while (source := cfg.hwi()) != END_OF_BLOCKS:
-            predecessors.setdefault(source, 0)
+            entrances.put(source, max(entrances.get(source), 1))
             for _edge in range(cfg.count()):
                 cfg.open_bitpack()
                 target = cfg.vl()
-                predecessors[target] = predecessors.get(target, 0) + 1
+                entrances.put(target, max(entrances.get(target), 1) + 1)
                 edges = append(append(append(edges, source), target), cfg.vl())
                 self.cursor.location_and_scope()
                 edges = append(edges, cfg.uhwi())
@@ -117,12 +120,15 @@ class _Section:
         self.body.edges = edges
 
     def _read_layout(self) -> None:
-        layout: list[int] = [ENTRY_BLOCK]
+        layout, places = vec[i64]([ENTRY_BLOCK]), IntTable()
+        places.put(ENTRY_BLOCK, 1)
         while (index := self.cfg.hwi()) != END_OF_BLOCKS:
-            layout.append(index)
-        if len(layout) != len(self.predecessors) or set(layout) != set(self.predecessors) or layout[-1] != EXIT_BLOCK:
+            layout = append(layout, index)
+            if self.entrances.get(index):
+                places.put(index, len(layout))
+        if not len(layout) == places.size == self.entrances.size or layout[-1] != EXIT_BLOCK:
             raise MalformedError("the order of the blocks does not fit the CFG")
-        self.body.layout = vec[i64](layout)
+        self.body.layout = layout
 
     def _read_loops(self) -> None:
         cfg = self.cfg
@@ -130,7 +136,7 @@ class _Section:
             header = cfg.hwi()
             if header == END_OF_BLOCKS:
                 continue
-            if header not in self.predecessors:
+            if not self.entrances.get(header):
                 raise MalformedError("a loop starts at no block")
             cfg.uhwi()  # whether the bounds have been worked out
             certain = self._read_bound()
@@ -214,7 +220,7 @@ class _Section:
             # The count's quality, and the flags.
             main.skip_numbers(3 if self.reader.trees.release.has_block_discriminators else 2)
             if tag == tags.TAG_BLOCK:
-                statements.read_block(self.predecessors[index])
+                statements.read_block(self.entrances.get(index) - 1)
             blocks = append(append(append(blocks, index), count), len(statements.cells))
         if main.uhwi():
             raise MalformedError("there are more blocks than the CFG has")

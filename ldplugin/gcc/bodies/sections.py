@@ -3,11 +3,16 @@
 from mypy_extensions import i64
 
 from ldplugin.gcc.bodies.function_reader import expect_end
-from ldplugin.gcc.node_format import StreamedNode
+from ldplugin.gcc.node_format import StreamedNode, streamed
 from ldplugin.gcc.stream import InputStream
 from ldplugin.gcc.tree_merge import TreeMerger
 from ldplugin.gcc.tree_reader import TreeReader
-from ldplugin.gcc.unit import Reading, SectionReader, split_function
+from ldplugin.gcc.unit import Reading, SectionReader, Unit, split_function
+from resolution.callgraph import Node
+
+
+def read_bodies_ahead(unit: Unit, nodes: list[Node]) -> None:
+    unit.read_ahead([unit.bodies.get(streamed(node).order) for node in nodes if streamed(node).has_body()])
 
 
 def body_parts(sections: SectionReader, origin: StreamedNode) -> list[bytes]:

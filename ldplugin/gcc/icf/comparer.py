@@ -11,7 +11,7 @@ from mypy_extensions import i64, u8
 
 from ldplugin.gcc import shapes
 from ldplugin.gcc.bodies.function_reader import FunctionReader
-from ldplugin.gcc.bodies.sections import open_body, read_initializer
+from ldplugin.gcc.bodies.sections import open_body, read_bodies_ahead, read_initializer
 from ldplugin.gcc.class_hierarchy import ClassReader
 from ldplugin.gcc.icf.functions import has_register_parameters, spell_function
 from ldplugin.gcc.icf.spelling import IncomparableError, Speller
@@ -26,6 +26,7 @@ from ldplugin.gcc.tree_reader import TreeReader
 from ldplugin.gcc.trees import ALIGN, BASE, LINKAGE, OWN_FLAGS
 from ldplugin.gcc.unit import Reading, SectionReader, Unit
 from resolution.callgraph import LOAD, Node, SymbolTable
+from resolution.int_maps import IntMap
 from resolution.ipa.icf.candidates import CANNOT_FORWARD, Candidate
 from resolution.ipa.inline import function_options
 from resolution.ipa.inline.values import OPAQUE_TYPE
@@ -71,8 +72,8 @@ class Comparer:
         self._functions: Final = FunctionReader(release)
         self._own_flags: Final[i64] = sum([release.function_flags.mask(name) for name in _OWN_FLAGS.split()])
         self._returns_twice: Final[i64] = release.function_flags.mask("returns_twice")
-        self._by_hash: Final[dict[int, list[Node]]] = {}
-        self._access_types: vec[i64] = vec[i64]()  # for each function, how many there are and then the types
+        self._by_hash: Final[IntMap[list[Node]]] = IntMap()
+        self._access_types: vec[i64] = vec[i64]([0])  # for each symbol, how many there are and then the types
 
     def find_groups(self, units: list[Unit], table: SymbolTable) -> list[list[Found]]:
         for unit in units:
@@ -85,7 +86,7 @@ class Comparer:
                 by_unit.setdefault(streamed(node).unit, []).append((number, node))
         groups: dict[tuple[int, bytes], list[Found]] = {}
         for unit, members in by_unit.items():
-            unit.read_ahead([unit.bodies[streamed(node).order] for _, node in members if streamed(node).has_body()])
+            read_bodies_ahead(unit, [node for _, node in members])
             for number, node in members:
                 spelt = self._spell(node)
                 if spelt is not None:
@@ -96,7 +97,6 @@ class Comparer:
 
     def _read(self, unit: Unit, reader: TreeReader) -> None:
         stream = reader.stream
-        listed: set[Node] = set()
         for _symbol in range(stream.count()):
             node, code_hash = node_at(unit, stream.uhwi()), stream.uhwi()
             count = stream.count() if node.is_function else i64(0)
@@ -104,12 +104,15 @@ class Comparer:
                 for _type in range(count):
                     reader.read_tree()
                 continue
-            if node in listed:  # it would be folded into itself
+            origin = streamed(node)
+            if origin.access_types:  # it would be folded into itself
                 raise MalformedError(f"'{node.name}' is listed twice")
-            listed.add(node)
-            self._by_hash.setdefault(code_hash, []).append(node)
-            streamed(node).code_hash = code_hash
-            streamed(node).access_types = len(self._access_types)
+            lookalikes = self._by_hash.get(code_hash)
+            if lookalikes is None:
+                self._by_hash.add(code_hash, [node])
+            else:
+                lookalikes.append(node)
+            origin.code_hash, origin.access_types = code_hash, len(self._access_types)
             self._access_types = append(self._access_types, count)
             for _type in range(count):
                 self._access_types = append(self._access_types, reader.read_tree())
@@ -122,7 +125,7 @@ class Comparer:
                 if reference.use == LOAD:
                     is_read[survivor_of(reference.referred).uid] = 1
         found: list[list[Node]] = []
-        for lookalikes in self._by_hash.values():
+        for lookalikes in self._by_hash.values:
             if len(lookalikes) > 1:
                 by_outline: dict[bytes, list[Node]] = {}
                 for node in lookalikes:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Final, final
 
+from librt.strings import BytesWriter, write_i64_le
 from mypy_extensions import i64
 
 from resolution.callgraph import ADDRESS, ALIAS, NORMAL_FREQUENCY, VISIBILITY_DEFAULT, Node
@@ -32,7 +33,7 @@ class Hierarchy:
         self.slot_size: Final = slot_size  # in bytes
         self._read_vtable: Final = read_vtable
         self._vtables: Final[dict[Node, list[Node | None] | None]] = {}
-        self._answers: Final[dict[tuple[int, ...], Targets]] = {}
+        self._answers: Final[dict[bytes, Targets]] = {}
 
     def forget_answers(self) -> None:
         """To be called when symbols have been removed."""
@@ -42,9 +43,10 @@ class Hierarchy:
         """Like GCC, we can go on using a vtable that has been removed, but only if it was read before."""
         if vtable is None:
             return None
-        if vtable not in self._vtables and vtable.definition and vtable.fate is None:
-            self._vtables[vtable] = self._read_vtable(vtable.ultimate_alias_target())
-        return self._vtables.get(vtable)
+        slots = self._vtables.get(vtable)
+        if slots is None and vtable not in self._vtables and vtable.definition and vtable.fate is None:
+            slots = self._vtables[vtable] = self._read_vtable(vtable.ultimate_alias_target())
+        return slots
 
     def targets(
         self, class_type: ClassType, slot: i64, context: Context | None, likely: bool, options: WpaOptions
@@ -52,7 +54,12 @@ class Hierarchy:
         """If only the `likely` ones are wanted, the context's guess is believed."""
         context = for_call(context, class_type)
         guess = context.guess if likely else None
-        key = (class_type.uid, int(slot), int(likely), int(context.constructing), *_key(context.known), *_key(guess))
+        question = BytesWriter()
+        write_i64_le(question, class_type.uid << 2 | (2 if likely else 0) | (1 if context.constructing else 0))
+        write_i64_le(question, slot)
+        _spell(question, context.known)
+        _spell(question, guess)
+        key = question.getvalue()
         found = self._answers.get(key)
         if found is None:
             search = _Search(self, class_type, slot, options)
@@ -65,8 +72,10 @@ class Hierarchy:
         return found
 
 
-def _key(enclosing: Enclosing | None) -> tuple[int, ...]:
-    return () if enclosing is None else (enclosing.type.uid, enclosing.offset, int(enclosing.maybe_derived))
+def _spell(question: BytesWriter, enclosing: Enclosing | None) -> None:
+    if enclosing is not None:
+        write_i64_le(question, enclosing.type.uid << 1 | (1 if enclosing.maybe_derived else 0))
+        write_i64_le(question, enclosing.offset)
 
 
 def _is_instantiated(class_type: ClassType) -> bool:

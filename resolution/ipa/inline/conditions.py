@@ -42,16 +42,15 @@ def change_chance(edge: Edge, parameter: i64) -> i64:
 
 def possible_truths(callee: Summary, edge: Edge) -> tuple[i64, i64]:
     """The conditions that may hold in an inline copy, and those that may hold in the function itself."""
-    conditions = callee.conditions
-    count: i64 = len(conditions)
-    if edge.judged < count:  # a function only ever gains conditions
+    every = callee.condition_bits
+    if edge.judged != every:  # a function only ever gains conditions
         known: i64 = min(len(edge.arguments), len(callee.parameters))
-        for index in range(edge.judged, count if known else i64(0)):
-            condition = conditions[index]
-            if condition.parameter < known and not _may_hold(condition, callee, edge):
-                edge.refuted |= 1 << FIRST_CONDITION + index
-        edge.judged = count
-    every: i64 = ((1 << count) - 1) << FIRST_CONDITION
+        bit: i64 = 1 << FIRST_CONDITION
+        for condition in callee.conditions:
+            if not edge.judged & bit and condition.parameter < known and not _may_hold(condition, callee, edge):
+                edge.refuted |= bit
+            bit <<= 1
+        edge.judged = every
     return every & ~edge.refuted, every & ~(edge.refuted & callee.comparisons) | NOT_INLINED
 
 
@@ -79,13 +78,13 @@ def _may_hold(condition: Condition, callee: Summary, edge: Edge) -> bool:
 def seldom_changing(callee: Summary, edge: Edge, truths: i64) -> i64:
     """Among the truths, those that are about a change which does not happen on every run of the call."""
     found: i64 = 0
-    if edge.chances:
+    if truths & callee.changes and edge.chances:
         bit: i64 = 1 << FIRST_CONDITION
         for condition in callee.conditions:
-            if condition.kind == CHANGES and change_chance(edge, condition.parameter) != CERTAIN:
+            if change_chance(edge, condition.parameter) != CERTAIN:
                 found |= bit
             bit <<= 1
-    return found & truths
+    return found & truths & callee.changes
 
 
 def chance_to_vary(store: Predicates, predicate: i64, callee: Summary, edge: Edge, truths: i64, seldom: i64) -> i64:

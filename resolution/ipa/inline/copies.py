@@ -31,6 +31,11 @@ def _is_unused(node: Node, last_call: Edge) -> bool:
     return node.is_function and not any(reference.use == ADDRESS for reference in node.referring)
 
 
+def attach(call: Edge, copy: Node) -> None:
+    call.callee, call.inlined, copy.host = copy, True, call.caller
+    copy.add_caller(call)
+
+
 @final
 class Copier:
     def __init__(self, table: SymbolTable) -> None:
@@ -59,8 +64,7 @@ class Copier:
             source.count, source.count_quality = left
         for call in reversed(copy.callees):
             if call.inlined:
-                call.callee = self._duplicate(call.callee, call.count, call.count_quality, outer or copy, takes_counts)
-                call.callee.add_caller(call)
+                attach(call, self._duplicate(call.callee, call.count, call.count_quality, outer or copy, takes_counts))
         return copy
 
     def _copy_call(self, edge: Edge, copy: Node, takes_counts: bool) -> Edge:
@@ -108,6 +112,7 @@ class Copier:
         for edge in reversed(copy.callees):
             _rescale(edge, new, new_quality, old, old_quality)
             if edge.inlined:
+                edge.callee.host = copy
                 self.made.append(edge.callee)
                 self._settle(edge.callee, outer, new, new_quality, old, old_quality)
 

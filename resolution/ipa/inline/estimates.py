@@ -98,7 +98,7 @@ class Estimator:
             if summary.cycle == outer.summary.cycle and not is_recursive(edge):
                 hints |= SAME_CYCLE
         if callee.declared_inline:
-            hints |= DECLARED_INLINE | (ASKS_IF_CONSTANT if summary.asks_if_constant else 0)
+            hints |= DECLARED_INLINE | (ASKS_IF_CONSTANT if len(summary.asks_if_constant) else 0)
         if caller.unit != edge.callee.unit and not (edge.callee.in_many_units or edge.callee.comdat):
             hints |= CROSS_MODULE
         runs = counts.interprocedural(edge.count, edge.count_quality)

@@ -18,6 +18,14 @@ def counts_as_program(node: Node) -> bool:
     return not node.external and not node.options.for_size and node.frequency != UNLIKELY_EXECUTED
 
 
+def call_count(node: Node) -> i64:
+    """Of the calls to a function, by any of its names."""
+    count: i64 = 0
+    for name in node.summary.names:
+        count += len(name.callers)
+    return count
+
+
 def _vanishes_with_its_calls(node: Node) -> bool:
     group = node.same_comdat_group
     if group is None or not node.externally_visible:

@@ -14,6 +14,7 @@ from resolution.ipa.options import WpaOptions
 
 _ALLOWED: Final = -1
 _MAX_NESTING: Final = 400  # of inline copies, which are walked recursively
+_UNMODELLED_ATTRIBUTES: Final = ["transaction_pure", "strub"]
 _SLOWER_THAN_A_CALL: Final = 20
 _MUST_MATCH: Final = flags.WRAPV | flags.TRAPV | flags.PCC_STRUCT_RETURN
 _UNWINDING: Final = flags.EXCEPTIONS | flags.NON_CALL_EXCEPTIONS
@@ -84,7 +85,7 @@ class Legality:
         return False
 
     def _attribute_obstacle(self, outer: Node, callee: Node) -> i64:
-        for attribute in ("transaction_pure", "strub"):
+        for attribute in _UNMODELLED_ATTRIBUTES:
             if attribute in callee.attributes or attribute in outer.attributes:
                 self._table.depart(f"inlining of and into functions with the attribute '{attribute}'")
                 return verdicts.UNSPECIFIED
@@ -120,8 +121,8 @@ class Legality:
         summary = callee.summary
         outer = edge.caller
         size, stack = max(summary.own_size, outer.summary.own_size), outer.summary.own_stack
-        while outer.inlined_to is not None:
-            outer = outer.callers[0].caller
+        while outer.host is not None:
+            outer = outer.host
             size, stack = max(size, outer.summary.own_size), max(stack, outer.summary.own_stack)
         limits = outer.options.limits
         new_size = self._estimator.size_after(outer, edge)
@@ -176,8 +177,8 @@ def _semantics_fit(outer: Node, callee: Node) -> bool:
 
 def nesting_of(node: Node) -> i64:
     depth: i64 = 0
-    while node.inlined_to is not None:
-        node = node.callers[0].caller
+    while node.host is not None:
+        node = node.host
         depth += 1
     return depth
 

@@ -4,6 +4,7 @@ from resolution.callgraph import Edge, Fate, Node, SymbolTable
 from resolution.ipa.calls import first_verdict, is_recursive
 from resolution.ipa.frequencies import callers_first
 from resolution.ipa.inline import verdicts
+from resolution.ipa.inline.growth import call_count
 from resolution.ipa.inline.legality import refuse
 from resolution.ipa.inline.small_functions import SmallFunctions
 from resolution.ipa.inline.summary import NO_SUMMARY
@@ -115,9 +116,8 @@ def _is_allowed(inliner: Inliner, edge: Edge) -> bool:
 
 
 def _inline_everywhere(inliner: Inliner, node: Node) -> None:
-    names = node.summary.names
-    calls_left = sum([len(name.callers) for name in names])  # inlining may find new ones without end
-    for name in names:
+    calls_left = call_count(node)  # inlining may find new ones without end
+    for name in node.summary.names:
         changed: dict[Node, None] = {}
         while name.callers and calls_left >= 0 and _is_allowed(inliner, name.callers[-1]):
             edge = name.callers[-1]

@@ -12,6 +12,8 @@ from typing import Final, final
 from librt.vecs import append, vec
 from mypy_extensions import i64
 
+from resolution.int_maps import IntTable
+
 TRUE: Final = 0
 FALSE: Final = 1  # the clause of bit 0, a condition that never holds
 NOT_INLINED: Final = 2  # the clause of bit 1, which holds for a prologue
@@ -28,7 +30,7 @@ CLAUSE_MASK: Final = 0xFFFFFFFF
 class Predicates:
     def __init__(self) -> None:
         self._rests: vec[i64] = vec[i64]([TRUE])
-        self._numbers: Final[dict[int, int]] = {}
+        self._numbers: Final = IntTable()
 
     def rest(self, predicate: i64) -> i64:
         """Without its first clause."""
@@ -37,10 +39,10 @@ class Predicates:
     def prepend(self, clause: i64, rest: i64) -> i64:
         if rest == TRUE:
             return clause
-        number: i64 = self._numbers.get(rest, 0)
+        number = self._numbers.get(rest)
         if not number:
             number = len(self._rests)
-            self._numbers[rest] = number
+            self._numbers.put(rest, number)
             self._rests = append(self._rests, rest)
         return number << _CLAUSE_BITS | clause
 

@@ -10,7 +10,7 @@ from mypy_extensions import i64
 from resolution.callgraph import Edge, Node
 from resolution.ipa.calls import is_recursive
 from resolution.ipa.inline import function_options, verdicts
-from resolution.ipa.inline.growth import counts_as_program
+from resolution.ipa.inline.growth import call_count, counts_as_program
 from resolution.ipa.inline.heuristics import is_wrapper_sized
 from resolution.ipa.inline.legality import refuse
 from resolution.ipa.inline.queue import CallQueue
@@ -60,7 +60,7 @@ class SmallFunctions:
             summary = node.summary
             inliner.program_size += node.size if counts_as_program(node) else i64(0)
             summary.growth = self._heuristics.growth.of_program(node)
-            summary.has_one_caller = sum([len(name.callers) for name in summary.names]) == 1
+            summary.has_one_caller = call_count(node) == 1
         self._least_size = inliner.program_size
         mark_cycles(inliner, functions)
 
@@ -116,11 +116,11 @@ class SmallFunctions:
         enclosing = None
         depth: i64 = 0
         node = edge.caller
-        while node.inlined_to is not None:
+        while node.host is not None:
             if node.clone_of is callee:
                 enclosing = node
                 depth += 1
-            node = node.callers[0].caller
+            node = node.host
         if enclosing is None or self._heuristics.wants_recursion(edge, enclosing, True, depth):
             return True
         return refuse(edge, verdicts.RECURSIVE if edge.callee.disregard_limits else verdicts.DEEP_RECURSION)

@@ -52,6 +52,10 @@ class SizeTable:
     def __init__(self) -> None:
         self.cells: vec[i64] = vec[i64]()
 
+    def make_room(self, rows: i64) -> None:
+        """Of an empty table."""
+        self.cells = vec[i64](capacity=rows * ROW)
+
     def add_row(self, size: i64, time: i64, runs: i64, varies: i64) -> None:
         self.cells = append(append(append(append(self.cells, size), time), runs), varies)
 
@@ -96,28 +100,21 @@ class Summary:
     """Of a function with all that has been inlined into it. Its size is on its node."""
 
     def __init__(self) -> None:
+        # What is asked about the callee of each call comes first, and so shares the fewest cache lines.
         self.inlinable = False
         self.uses_floats = False
+        self.calls_through_parameter = False  # whether any parameter `is_called`
+        self.has_one_caller = False  # when the inliner began
+        self.growth: i64 = 0  # of the program at that time, if every call were inlined
+        self.cycle: i64 = 0  # equal, and not 0, for functions that were mutually recursive then
         self.own_size: i64 = 0  # before anything was inlined into it
         self.own_stack: i64 = 0
         self.stack: i64 = 0
         self.time: i64 = 0
         self.min_size: i64 = 0  # whatever the arguments; like GCC, we know it only once the function has changed
-        self.height: i64 = 0  # how deep its inline copies are nested
-        self.parameters: list[Parameter] = []
-        self.calls_through_parameter = False  # whether any of them `is_called`
-        self.conditions: list[Condition] = []
+        self.condition_bits: i64 = 0
         self.comparisons: i64 = 0  # the bits of the conditions that compare
-        self.body: Final = SizeTable()  # without the calls
-        self.calls: SizeTable | None = None  # made on demand from the edges
-        self.loops: vec[i64] = vec[i64]()  # predicates under which a loop's bounds or stride are not constant
-        self.asks_if_constant: list[int] = []  # the parameters that reach __builtin_constant_p
-
-        # As they were when the inliner began.
-        self.names: list[Node] = []  # the function and its aliases
-        self.growth: i64 = 0  # of the program, if every call were inlined
-        self.has_one_caller = False
-        self.cycle: i64 = 0  # equal, and not 0, for functions that are mutually recursive
+        self.changes: i64 = 0  # and of those about a change
 
         # The last estimate, which most calls share.
         self.known_truths: i64 = -1
@@ -125,9 +122,20 @@ class Summary:
         self.known_time: i64 = 0
         self.known_plain_time: i64 = 0
 
+        self.loops: vec[i64] = vec[i64]()  # predicates under which a loop's bounds or stride are not constant
+        self.asks_if_constant: vec[i64] = vec[i64]()  # the parameters that reach __builtin_constant_p
+        self.height: i64 = 0  # how deep its inline copies are nested
+        self.parameters: list[Parameter] = []
+        self.conditions: list[Condition] = []
+        self.body: Final = SizeTable()  # without the calls
+        self.calls: SizeTable | None = None  # made on demand from the edges
+        self.names: list[Node] = []  # the function and its aliases, once the inliner has begun
+
     def add_condition(self, condition: Condition) -> None:
-        if condition.kind == COMPARES:
-            self.comparisons |= 1 << FIRST_CONDITION + len(self.conditions)
+        bit: i64 = 1 << FIRST_CONDITION + len(self.conditions)
+        self.condition_bits |= bit
+        self.comparisons |= bit if condition.kind == COMPARES else i64(0)
+        self.changes |= bit if condition.kind == CHANGES else i64(0)
         self.conditions.append(condition)
 
     def note_call_through(self, parameter: i64) -> None:
@@ -139,10 +147,11 @@ class Summary:
         other.own_size, other.own_stack = self.own_size, self.own_stack
         other.stack, other.height = self.stack, self.height
         other.parameters = [Parameter(each.type, UNDESCRIBED, True) for each in self.parameters]
-        other.conditions, other.comparisons = self.conditions.copy(), self.comparisons
+        for condition in self.conditions:
+            other.add_condition(condition)
         other.body.cells = self.body.cells[:]
         other.loops = self.loops[:]
-        other.asks_if_constant = self.asks_if_constant.copy()
+        other.asks_if_constant = self.asks_if_constant[:]
         return other
 
 

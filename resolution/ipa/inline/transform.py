@@ -2,6 +2,7 @@
 
 from typing import Final, final
 
+from librt.vecs import append
 from mypy_extensions import i64
 
 from resolution.callgraph import Edge, Node, SymbolTable
@@ -10,7 +11,7 @@ from resolution.ipa.inline import function_options as flags
 from resolution.ipa.inline import sreal
 from resolution.ipa.inline.arguments import count_uses, replace_address_use, restate_arguments, restate_target
 from resolution.ipa.inline.conditions import Translation, chance_to_vary, possible_truths, seldom_changing
-from resolution.ipa.inline.copies import Copier, can_vanish
+from resolution.ipa.inline.copies import Copier, attach, can_vanish
 from resolution.ipa.inline.estimates import Estimator, in_proportion
 from resolution.ipa.inline.growth import counts_as_program
 from resolution.ipa.inline.heuristics import Heuristics
@@ -73,9 +74,7 @@ class Inliner:
         else:
             copy = self.copier.duplicate(callee, edge.count, edge.count_quality, outer, not keeps_callee)
         drop(callee.callers, edge)
-        edge.callee = copy
-        edge.inlined = True
-        copy.add_caller(edge)
+        attach(edge, copy)
 
     def _merge_summary(self, edge: Edge, callee: Summary, outer: Summary, calls: list[Edge]) -> None:
         translation, estimator = self._translation, self.estimator
@@ -97,7 +96,9 @@ class Inliner:
                 loops[index] = estimator.store.both(loops[index], narrower)
         for parameter in callee.asks_if_constant:
             if parameter < len(edge.arguments) and edge.arguments[parameter].kind == PASSED_ON:
-                outer.asks_if_constant = sorted({*outer.asks_if_constant, edge.arguments[parameter].parameter})
+                source = edge.arguments[parameter].parameter
+                if source not in outer.asks_if_constant:
+                    outer.asks_if_constant = append(outer.asks_if_constant, source)
         outer.stack = max(outer.stack, _frame_offset(edge.caller) + callee.stack)
         outer.height = max(outer.height, nesting_of(edge.callee) + callee.height)
         for copy in self.copier.made:
@@ -176,7 +177,7 @@ def _inherit(outer: Node, callee: Node) -> None:
 def _frame_offset(node: Node) -> i64:
     """How much stack the function and the copies down to this one take."""
     offset = node.summary.own_stack
-    while node.inlined_to is not None:
-        node = node.callers[0].caller
+    while node.host is not None:
+        node = node.host
         offset += node.summary.own_stack
     return offset
