@@ -8,7 +8,8 @@ from collections.abc import Callable
 from enum import Enum
 from typing import TYPE_CHECKING, Final, TypeVar, final
 
-from mypy_extensions import i64
+from librt.vecs import vec
+from mypy_extensions import i64, u32
 
 from resolution.ipa.icf.candidates import Candidate
 from resolution.ipa.inline.function_options import DEFAULT_TARGET, NO_OPTIONS
@@ -104,6 +105,7 @@ class Node:
         self.may_have_aliases = False
         self.has_dropped_callers = False  # until the next `SymbolTable.sweep`
         self.has_dropped_referrers = False
+        self.uses_at: i64 = 0  # in `SymbolTable.uses`; 0 if what it uses has changed since it was listed there
         self.summary = NO_SUMMARY
         self.options = NO_OPTIONS
         self.host: Node | None = None  # of a copy that the inliner made: the function or copy that it is directly in
@@ -255,12 +257,32 @@ class Node:
         self.indirect_calls = _with(self.indirect_calls, edge, NO_EDGES)
 
     def add_caller(self, edge: "Edge") -> None:
+        """Also for a call that is redirected here."""
+        edge.place, edge.caller.uses_at = len(self.callers), 0
         self.callers = _with(self.callers, edge, NO_EDGES)
+
+    def remove_caller(self, edge: "Edge") -> None:
+        """There may be thousands. So the search starts where the call last was, and updates those that it passes."""
+        callers = self.callers
+        edge.place = min(edge.place, len(callers) - 1)
+        while (other := callers[edge.place]) is not edge:
+            other.place = edge.place
+            edge.place -= 1
+        callers.pop(edge.place)
+        edge.caller.uses_at = 0
+
+    def take_callers_of(self, other: "Node") -> None:
+        """In GCC's order, on which it depends which of two equally good calls is inlined first."""
+        for edge in reversed(other.callers):
+            edge.callee = self
+            self.add_caller(edge)
+        other.callers = NO_EDGES
 
     def add_reference(self, reference: "Reference") -> None:
         self.references = _with(self.references, reference, NO_REFERENCES)
 
     def add_referrer(self, reference: "Reference") -> None:
+        reference.referring.uses_at = 0
         self.referring = _with(self.referring, reference, NO_REFERENCES)
         self.may_have_aliases = self.may_have_aliases or reference.use == ALIAS
 
@@ -279,6 +301,7 @@ class Node:
         """For when they have been dropped, or another node has taken them over."""
         self.callees = self.indirect_calls = NO_EDGES
         self.references = NO_REFERENCES
+        self.uses_at = 0
 
     def remove(self, fate: Fate) -> None:
         """The table lists it until the next `SymbolTable.sweep`."""
@@ -353,6 +376,7 @@ class Edge:
         self.made_direct = False  # by inlining
         self.in_polymorphic_cdtor = False
         self.is_callback = False  # it is, or has, an edge that stands for a call made by the callee
+        self.place: i64 = 0  # where it last was among its callee's callers; it only moves towards the front
         self.queue_entry: i64 = 0
         self.inline_failed: i64 = 0  # if it is not inlined, why: see inline/verdicts.py
         self.predicate: i64 = TRUE
@@ -372,8 +396,8 @@ class Edge:
         self.inlined_time: i64 = 0
         self.outlined_time: i64 = 0
         self.hints: i64 = 0
-        self.judged: i64 = 0  # the bits of the callee's conditions that have been held against the arguments
-        self.refuted: i64 = 0  # and of those that cannot hold
+        self.judged: u32 = 0  # the bits of the callee's conditions that have been held against the arguments
+        self.refuted: u32 = 0  # and of those that cannot hold
 
         self.uid: i64 = 0  # rises in order of creation
         self.statement: i64 = 0
@@ -400,6 +424,7 @@ class Reference:
 
     def drop(self) -> None:
         self.dropped = self.referred.has_dropped_referrers = True
+        self.referring.uses_at = 0
 
     def __repr__(self) -> str:
         return f"<{('load', 'store', 'address', 'alias')[self.use]} {self.referring.name} -> {self.referred.name}>"
@@ -422,6 +447,7 @@ class SymbolTable:
         self.next_order: i64 = 0
         self.next_edge_uid: i64 = 0
 
+        self.uses: vec[u32] = vec[u32]([0])  # see ipa/uses.py
         self.has_summaries = False  # without them, nothing is inlined
         self.predicates: Final = Predicates()
         self.hierarchy: Hierarchy | None = None

@@ -3,6 +3,8 @@
 import re
 from typing import Final
 
+from mypy_extensions import i64
+
 from ldplugin.gcc.bodies.sections import body_parts, read_bodies_ahead
 from ldplugin.gcc.node_format import streamed
 from ldplugin.gcc.node_reader import function_at
@@ -10,7 +12,7 @@ from ldplugin.gcc.program import Program
 from ldplugin.gcc.stream import InputStream, OutputStream
 from ldplugin.gcc.unit import Reading, Unit, split_simple
 from ldplugin.inputs.elf import X86_MACHINES
-from ldplugin.inputs.files import decode_name
+from ldplugin.inputs.files import decode_name, find_byte
 from resolution.callgraph import Node
 from resolution.checks.subject import Subject
 
@@ -106,12 +108,12 @@ def _follows_operand_counts(main: bytes, string: int) -> bool:
     encoded = OutputStream()
     encoded.uhwi(string)
     index = encoded.getvalue()
-    at = main.find(index, _COUNTS)
+    at = find_byte(main, index[0], _COUNTS)
     while at >= 0:
-        inputs, outputs, clobbers, labels = main[at - _COUNTS : at]
-        if inputs + outputs + labels <= _MOST_OPERANDS and clobbers < 0x80:
+        operands = i64(main[at - 4]) + i64(main[at - 3]) + i64(main[at - 1])  # all but the clobbers
+        if operands <= _MOST_OPERANDS and main[at - 2] < 0x80 and main[at : at + len(index)] == index:
             return True
-        at = main.find(index, at + 1)
+        at = find_byte(main, index[0], at + 1)
     return False
 
 

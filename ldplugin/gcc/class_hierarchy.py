@@ -56,6 +56,8 @@ class ClassReader:
         return Hierarchy(self._read_vtable, self._scalars.pointer_bits // _BITS_PER_BYTE) if self._definitions else None
 
     def _describe_method(self, node: Node) -> None:
+        if node.is_method:
+            return
         trees = self._trees
         node.is_method = trees.code_name(node.signature) == "method_type"
         if node.is_method:

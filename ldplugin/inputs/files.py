@@ -18,6 +18,7 @@ MAX_INCLUDES: Final = 10_000
 _SMALL: Final = 32 * 1024
 _HEAD: Final = 64
 _LOW_BITS: Final[u64] = 0x7F7F7F7F7F7F7F7F
+_FIRST_BITS: Final[u64] = 0x0101010101010101
 _ALL_BITS: Final[u64] = 0xFFFFFFFFFFFFFFFF
 
 
@@ -103,17 +104,21 @@ class Contents:
         return parts
 
 
-def end_of_string(data: bytes, start: i64) -> i64:
-    """Where the next NUL is, or -1. Compiled code has no fast way to call `bytes.find`, and names are many."""
-    at, size = start, i64(len(data))
+def find_byte(data: bytes, byte: i64, start: i64) -> i64:
+    """Like `bytes.find`, which compiled code has no fast way to call."""
+    at, size, pattern = start, i64(len(data)), u64(byte) * _FIRST_BITS
     while at + 8 <= size:
-        word = read_u64_le(data, at)
+        word = read_u64_le(data, at) ^ pattern
         if ((word & _LOW_BITS) + _LOW_BITS) | word | _LOW_BITS != _ALL_BITS:  # one of its bytes is zero
             break
         at += 8
-    while at < size and data[at]:
+    while at < size and i64(data[at]) != byte:
         at += 1
     return at if at < size else i64(-1)
+
+
+def end_of_string(data: bytes, start: i64) -> i64:
+    return find_byte(data, 0, start)
 
 
 def decode_name(data: bytes) -> str:

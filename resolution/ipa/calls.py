@@ -25,7 +25,7 @@ INDIRECTION_TIME: Final = 5
 _GUESS_TENTHS: Final = 8  # how often a guessed target is taken to be right
 
 
-def drop(edges: list[Edge], edge: Edge) -> None:
+def _drop(edges: list[Edge], edge: Edge) -> None:
     """From the newest end, where it usually is."""
     index: i64 = len(edges) - 1
     while edges[index] is not edge:
@@ -34,7 +34,7 @@ def drop(edges: list[Edge], edge: Edge) -> None:
 
 
 def redirect(edge: Edge, callee: Node) -> None:
-    drop(edge.callee.callers, edge)
+    edge.callee.remove_caller(edge)
     edge.callee = callee
     edge.judged = edge.refuted = 0
     callee.add_caller(edge)
@@ -102,7 +102,7 @@ class CallEditor:
                 if guess.callee.original().ultimate_alias_target() is callee.ultimate_alias_target():
                     return self._confirm(guess, edge)
                 self.drop_guess(guess)
-        drop(edge.caller.indirect_calls, edge)
+        _drop(edge.caller.indirect_calls, edge)
         edge.caller.add_callee(edge)
         edge.is_direct = True
         edge.callee = callee
@@ -116,7 +116,7 @@ class CallEditor:
             if other is not guess:
                 self.drop_guess(other)
         self._end_guess(guess, guess, indirect)
-        drop(indirect.caller.indirect_calls, indirect)
+        _drop(indirect.caller.indirect_calls, indirect)
         indirect.predicate = predicates.FALSE
         return guess
 
@@ -125,7 +125,7 @@ class CallEditor:
         if indirect is None:
             return
         self._end_guess(guess, indirect, guess)
-        drop(guess.caller.callees, guess)
+        _drop(guess.caller.callees, guess)
         indirect.speculative = len(guesses_of(indirect)) > 0
         self._remove(guess)
 
@@ -143,7 +143,7 @@ class CallEditor:
         if edge.inlined:
             self.remove_copy(edge.callee)
         else:
-            drop(edge.callee.callers, edge)
+            edge.callee.remove_caller(edge)
 
     def remove_copy(self, copy: Node) -> None:
         for edge in copy.callees:

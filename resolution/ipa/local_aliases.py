@@ -18,7 +18,7 @@ def call_recursively_through_aliases(table: SymbolTable, options: WpaOptions) ->
             continue
         for edge in node.callees:
             if edge.callee is node:
-                node.callers.remove(edge)
+                node.remove_caller(edge)
                 edge.callee = local_alias(table, node, options)
                 edge.callee.add_caller(edge)
 
@@ -30,10 +30,7 @@ def bypass_interposition(table: SymbolTable, options: WpaOptions) -> None:
         if node.callers and _can_bypass(node, options):
             alias = local_alias(table, node, options)
             if alias is not node:
-                for edge in node.callers:
-                    edge.callee = alias
-                alias.callers = alias.callers + node.callers[::-1]
-                node.callers = []
+                alias.take_callers_of(node)
     for node in nodes:
         if node.virtual and not node.is_function and not node.external:
             for reference in node.references:

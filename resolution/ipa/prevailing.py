@@ -11,7 +11,6 @@ from mypy_extensions import i64
 
 from resolution.callgraph import (
     INITIALIZER_IN_BODY,
-    NO_EDGES,
     NO_INITIALIZER,
     TLS_EMULATED,
     TLS_GLOBAL_DYNAMIC,
@@ -173,7 +172,7 @@ def merge_symbols(table: SymbolTable, options: WpaOptions) -> list[Diagnostic]:
             reference.referred.add_referrer(reference)
     for node in table.every_node:
         if node.fate is not None and node.callers:
-            _hand_over_callers(node)
+            survivor_of(node).take_callers_of(node)
     cycles = _alias_cycles(table)
     if cycles:
         return cycles
@@ -191,15 +190,6 @@ def merge_symbols(table: SymbolTable, options: WpaOptions) -> list[Diagnostic]:
             _make_external(node, options)
     table.sweep()
     return []
-
-
-def _hand_over_callers(node: Node) -> None:
-    """In GCC's order, on which it depends which of two equally good calls is inlined first."""
-    survivor = survivor_of(node)
-    for edge in reversed(node.callers):
-        edge.callee = survivor
-        survivor.add_caller(edge)
-    node.callers = NO_EDGES
 
 
 def _forwards_to(node: Node) -> Node:

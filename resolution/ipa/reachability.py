@@ -8,9 +8,10 @@ inlined, and so does that of a function which a virtual call may turn out to rea
 from typing import Final, final
 
 from librt.vecs import vec
-from mypy_extensions import u8
+from mypy_extensions import i64, u8
 
-from resolution.callgraph import ADDRESS, INITIALIZER_IN_BODY, NO_INITIALIZER, Edge, Fate, Node, Reference, SymbolTable
+from resolution.callgraph import ADDRESS, INITIALIZER_IN_BODY, NO_INITIALIZER, Edge, Fate, Node, SymbolTable
+from resolution.ipa import uses
 from resolution.ipa.binding import has_foldable_initializer, is_available, root_reason
 from resolution.ipa.calls import CallEditor, guesses_of
 from resolution.ipa.devirt.targets import Hierarchy, Targets
@@ -24,6 +25,11 @@ _UNSEEN: Final = 1
 _BOUNDARY: Final = 2
 _REACHABLE: Final = 3
 
+# Of a node's address.
+_NOT_TAKEN: Final = 0
+_TAKEN: Final = 1  # but the walk has not seen where
+_SEEN: Final = 2
+
 
 @final
 class _Walk:
@@ -35,7 +41,7 @@ class _Walk:
         self.before_inlining: Final = before_inlining
         # By uid, so that the few nodes which need a change are found without a look at the rest.
         self.state: Final = vec[u8]([_ABSENT] * (len(table.every_node) + 1))  # a dead call may add a node
-        self.address_unused: Final = vec[u8]([0] * len(self.state))  # it was taken, but the walk has not seen where
+        self.addresses: Final = vec[u8]([_NOT_TAKEN] * len(self.state))
         self.targets_seen: Final[set[Targets]] = set()
         self.edited = False
         self.queue: Final[list[Node]] = []
@@ -47,8 +53,6 @@ class _Walk:
             self.queue.append(node)
 
     def use(self, node: Node, user: Node, is_call: bool) -> None:
-        if self.state[node.uid] == _REACHABLE:
-            return
         if not node.definition or (node.external and not self._external_body_helps(node)):
             self.mark(node, _BOUNDARY, user)
             return
@@ -78,7 +82,7 @@ class _Walk:
                 self._visit_declaration(node)
 
     def _enter(self, node: Node) -> None:
-        self.address_unused[node.uid] = 1 if node.address_taken else 0
+        self.addresses[node.uid] = _TAKEN if node.address_taken else _NOT_TAKEN
         reason = root_reason(node) if node.definition else ""
         if reason or node.kept_by is None:  # as it is for one that was a root before
             node.root_reason = reason
@@ -87,14 +91,12 @@ class _Walk:
         elif node.ref_by_asm:
             self.mark(node, _BOUNDARY, None)
 
-    def _note_address(self, reference: Reference) -> None:
+    def _note_address(self, node: Node) -> None:
         """That of an alias is its target's too."""
-        if reference.use == ADDRESS:
-            node = reference.referred
-            self.address_unused[node.uid] = 0
-            while node.alias and node.references:
-                node = node.alias_target()
-                self.address_unused[node.uid] = 0
+        self.addresses[node.uid] = _SEEN
+        while node.alias and node.references:
+            node = node.alias_target()
+            self.addresses[node.uid] = _SEEN
 
     def _visit_definition(self, node: Node) -> None:
         group = node.same_comdat_group
@@ -106,11 +108,14 @@ class _Walk:
         if hierarchy is not None and node.indirect_calls and node.options.devirtualize and node.options.level:
             for edge in reversed(node.indirect_calls):  # each may leave the list, which moves only those behind it
                 self._visit_virtual_call(edge, hierarchy)
-        for edge in node.callees:
-            self.use(edge.callee, node, True)
-        for reference in node.references:
-            self.use(reference.referred, node, False)
-            self._note_address(reference)
+        at = uses.first_use(self.table, node)
+        while use := i64(self.table.uses[at]):
+            uid, kind = use >> uses.KIND_BITS, use & uses.KIND_MASK
+            if self.state[uid] != _REACHABLE:
+                self.use(self.table.every_node[uid], node, kind == uses.CALLS)
+            if kind == uses.TAKES_ADDRESS and self.addresses[uid] != _SEEN:
+                self._note_address(self.table.every_node[uid])
+            at += 1
 
     def _visit_virtual_call(self, edge: Edge, hierarchy: Hierarchy) -> None:
         call, caller = edge.target, edge.caller
@@ -137,8 +142,8 @@ class _Walk:
         elif node.alias or (node.external and not node.is_function):
             for reference in node.references:
                 self.mark(reference.referred, _BOUNDARY, node)
-                if not node.has_body():  # or the reference goes with it
-                    self._note_address(reference)
+                if reference.use == ADDRESS and not node.has_body():  # or the reference goes with it
+                    self._note_address(reference.referred)
 
 
 def remove_unreachable(table: SymbolTable, options: WpaOptions, before_inlining: bool = True) -> bool:
@@ -192,7 +197,7 @@ def _remove_body(node: Node) -> None:
 def _clear_address_taken(walk: _Walk) -> bool:
     changed = False
     for uid in range(len(walk.table.every_node)):
-        if walk.address_unused[uid] and walk.state[uid] != _UNSEEN:
+        if walk.addresses[uid] == _TAKEN and walk.state[uid] != _UNSEEN:
             node = walk.table.every_node[uid]
             if node.definition:
                 node.address_taken = False

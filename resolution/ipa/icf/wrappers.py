@@ -2,7 +2,7 @@
 
 from mypy_extensions import i64
 
-from resolution.callgraph import Edge, Node, SymbolTable
+from resolution.callgraph import NO_EDGES, Node, SymbolTable
 from resolution.ipa.calls import first_verdict
 from resolution.ipa.icf.candidates import Candidate
 from resolution.ipa.inline.summary import NO_SUMMARY, PASSED_ON, Argument, Parameter
@@ -18,14 +18,10 @@ def make_wrapper(table: SymbolTable, member: Candidate, original: Node) -> None:
     node = member.node
     node.remove_uses()
     for name in node.with_aliases():
-        staying: list[Edge] = []
-        for edge in reversed(name.callers):
-            if edge.caller.thunk:
-                staying.append(edge)
-            else:
-                edge.callee = original
-                original.add_caller(edge)
-        name.callers = staying
+        callers, name.callers = name.callers, NO_EDGES
+        for edge in reversed(callers):
+            edge.callee = name if edge.caller.thunk else original
+            edge.callee.add_caller(edge)
     call = node.call(original)
     call.statement, call.inline_failed = 1, first_verdict(original)
     node.size = wrapper_size(member)

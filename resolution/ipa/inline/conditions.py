@@ -3,7 +3,7 @@
 from typing import Final, final
 
 from librt.vecs import vec
-from mypy_extensions import i64
+from mypy_extensions import i64, u32
 
 from resolution.callgraph import Edge
 from resolution.ipa.inline.predicates import (
@@ -42,16 +42,17 @@ def change_chance(edge: Edge, parameter: i64) -> i64:
 
 def possible_truths(callee: Summary, edge: Edge) -> tuple[i64, i64]:
     """The conditions that may hold in an inline copy, and those that may hold in the function itself."""
-    every = callee.condition_bits
-    if edge.judged != every:  # a function only ever gains conditions
+    every, judged = callee.condition_bits, i64(edge.judged)
+    if judged != every:  # a function only ever gains conditions
         known: i64 = min(len(edge.arguments), len(callee.parameters))
         bit: i64 = 1 << FIRST_CONDITION
         for condition in callee.conditions:
-            if not edge.judged & bit and condition.parameter < known and not _may_hold(condition, callee, edge):
-                edge.refuted |= bit
+            if not judged & bit and condition.parameter < known and not _may_hold(condition, callee, edge):
+                edge.refuted |= u32(bit)
             bit <<= 1
-        edge.judged = every
-    return every & ~edge.refuted, every & ~(edge.refuted & callee.comparisons) | NOT_INLINED
+        edge.judged = u32(every)
+    refuted = i64(edge.refuted)
+    return every & ~refuted, every & ~(refuted & callee.comparisons) | NOT_INLINED
 
 
 def _may_hold(condition: Condition, callee: Summary, edge: Edge) -> bool:

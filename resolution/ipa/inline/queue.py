@@ -140,8 +140,8 @@ class CallQueue:
             tree = roots[place]
             degree = cells[tree + _DEGREE]
             while other := by_degree[degree]:
-                if _precedes(cells, other, tree):
-                    tree, other = other, tree
+                swap = (tree ^ other) & _lead(cells, other, tree) >> 63  # a branch would be guessed wrong half the time
+                tree, other = tree ^ swap, other ^ swap
                 cells[other + _ELDER] = cells[tree + _YOUNGEST]
                 cells[other + _PARENT] = tree
                 cells[other + _MARKED] = 0
@@ -163,6 +163,10 @@ class CallQueue:
         self._best, self._root_count = best, count
 
 
+def _lead(cells: vec[i64], one: i64, other: i64) -> i64:
+    """Negative if the one comes out first."""
+    return cells[one + _KEY] - cells[other + _KEY] + (cells[one + _TIE] - cells[other + _TIE] >> 63)
+
+
 def _precedes(cells: vec[i64], one: i64, other: i64) -> bool:
-    mine, theirs = cells[one + _KEY], cells[other + _KEY]
-    return mine < theirs or (mine == theirs and cells[one + _TIE] < cells[other + _TIE])
+    return _lead(cells, one, other) < 0

@@ -6,7 +6,7 @@ from librt.vecs import append
 from mypy_extensions import i64
 
 from resolution.callgraph import Edge, Node, SymbolTable
-from resolution.ipa.calls import INDIRECTION_SIZE, INDIRECTION_TIME, CallEditor, calls_within, drop, redirect
+from resolution.ipa.calls import INDIRECTION_SIZE, INDIRECTION_TIME, CallEditor, calls_within, redirect
 from resolution.ipa.inline import function_options as flags
 from resolution.ipa.inline import sreal
 from resolution.ipa.inline.arguments import count_uses, replace_address_use, restate_arguments, restate_target
@@ -73,7 +73,7 @@ class Inliner:
             copy = self.copier.move(callee, edge.count, edge.count_quality, outer)
         else:
             copy = self.copier.duplicate(callee, edge.count, edge.count_quality, outer, not keeps_callee)
-        drop(callee.callers, edge)
+        callee.remove_caller(edge)
         attach(edge, copy)
 
     def _merge_summary(self, edge: Edge, callee: Summary, outer: Summary, calls: list[Edge]) -> None:
