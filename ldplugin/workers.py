@@ -56,10 +56,11 @@ class Workers(ExitStack):
                 raise WorkerLostError from None
         return _messages(pipe)
 
-    def share_out(self, job: Callable[[int], None], weights: list[int], own_work: Callable[[], None]) -> None:
+    def share_out(self, job: Callable[[int], None], weights: list[int], then: Callable[[], None]) -> None:
         """Calls `job` with each index of `weights`. Its only result is what it writes, and it must be safe to repeat.
 
-        `own_work` is called here while the workers begin. If a worker is lost, the workers' jobs are run again here.
+        `then` is called here once no job is left to start, while the workers finish and exit. If one is lost, the
+        workers' jobs are run again here.
         """
         helpers = min(self.helpers_for(sum(weights), _WEIGHT_PER_WORKER), max(len(weights) - 1, 0))
         batches = _batches(weights, 1 + helpers)
@@ -80,8 +81,8 @@ class Workers(ExitStack):
         with suppress(WorkerLostError):
             for _ in range(helpers):
                 answers.append(self.start(work))
-        own_work()
         left = set(range(len(weights))).difference(*work())
+        then()
         for answer in answers:
             with suppress(WorkerLostError):
                 left.difference_update(next(answer))

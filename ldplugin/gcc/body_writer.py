@@ -13,7 +13,7 @@ from ldplugin.gcc import shapes
 from ldplugin.gcc.bodies.cursor import TAG_BLOCK, TAG_EMPTY_BLOCK
 from ldplugin.gcc.bodies.records import ALWAYS, END_OF_BLOCKS, ENTRY_BLOCK, EXIT_BLOCK
 from ldplugin.gcc.stream import OutputStream
-from ldplugin.gcc.trees import BASE, FLAGS, NULL_TREE, UNKNOWN_LOCATION, Trees
+from ldplugin.gcc.trees import BASE, CODE, FLAGS, NULL_TREE, UNKNOWN_LOCATION, Trees
 from resolution.callgraph import UNKNOWN_COUNT
 from resolution.ipa.counts import GUESSED_LOCAL
 
@@ -55,8 +55,9 @@ def make_address(trees: Trees, function: i64) -> i64:
 
 def _pointer_to(trees: Trees, target: i64) -> i64:
     """Only the target knows the mode and size of a pointer, so they are taken from one that it streamed."""
+    code = trees.release.code_of["pointer_type"]
     for tree in range(trees.preloaded + 1, trees.count):
-        if trees.code_name(tree) == "pointer_type":
+        if trees.kind(tree) == shapes.TYPE and trees.get(tree, CODE) == code:
             pointer = trees.copy(tree)
             trees.set(pointer, BASE, shapes.TYPE_UNSIGNED)
             trees.set_reference(pointer, shapes.TREE_TYPE, target)

@@ -36,7 +36,7 @@ _MAX_CAPACITY: Final = 1 << 26
 # A worker pays from about this much compressed input. What the workers read is merged here, which limits their number.
 _BYTES_PER_WORKER: Final = 2 << 20
 _MAX_HELPERS: Final = 3
-_FIRST_SHARE: Final = 1.25
+_FIRST_SHARE: Final = 1.4
 
 
 def read_decls(units: list[Unit], release: Release, sections: SectionReader, workers: Workers) -> TreeMerger:

@@ -8,7 +8,7 @@ inlined, and so does that of a function which a virtual call may turn out to rea
 from typing import Final, final
 
 from librt.vecs import vec
-from mypy_extensions import i64, u8
+from mypy_extensions import i32, i64, u8, u32
 
 from resolution.callgraph import ADDRESS, INITIALIZER_IN_BODY, NO_INITIALIZER, Edge, Fate, Node, SymbolTable
 from resolution.ipa import uses
@@ -30,6 +30,8 @@ _NOT_TAKEN: Final = 0
 _TAKEN: Final = 1  # but the walk has not seen where
 _SEEN: Final = 2
 
+_NOBODY: Final = -1
+
 
 @final
 class _Walk:
@@ -39,20 +41,29 @@ class _Walk:
         self.table: Final = table
         self.options: Final = options
         self.before_inlining: Final = before_inlining
-        # By uid, so that the few nodes which need a change are found without a look at the rest.
-        self.state: Final = vec[u8]([_ABSENT] * (len(table.every_node) + 1))  # a dead call may add a node
-        self.addresses: Final = vec[u8]([_NOT_TAKEN] * len(self.state))
+        # By uid, so that the walk need not look at most nodes, and the few which need a change are found without that.
+        count = len(table.every_node) + 1  # a dead call may add a node
+        self.state: Final = vec[u8]([_ABSENT] * count)
+        self.addresses: Final = vec[u8]([_NOT_TAKEN] * count)
+        self.plain_uses: Final = vec[u32]([0] * count)  # the first use of a definition that no special rule is about
+        self.keepers: Final = vec[i32]([_NOBODY] * count)
+        self.queue: Final = vec[u32]([0] * (2 * count))  # a node may be queued once for each state
+        self.queued: i64 = 0
         self.targets_seen: Final[set[Targets]] = set()
         self.edited = False
-        self.queue: Final[list[Node]] = []
 
     def mark(self, node: Node, state: u8, user: Node | None) -> None:
-        if self.state[node.uid] < state:
-            self.state[node.uid] = state
-            node.kept_by = user
-            self.queue.append(node)
+        self._raise(node.uid, state, i64(_NOBODY) if user is None else user.uid)
+
+    def _raise(self, uid: i64, state: u8, user: i64) -> None:
+        if self.state[uid] < state:
+            self.state[uid], self.keepers[uid] = state, i32(user)
+            self.queue[self.queued] = u32(uid)
+            self.queued += 1
 
     def use(self, node: Node, user: Node, is_call: bool) -> None:
+        if self.state[node.uid] == _REACHABLE:
+            return
         if not node.definition or (node.external and not self._external_body_helps(node)):
             self.mark(node, _BOUNDARY, user)
             return
@@ -71,15 +82,31 @@ class _Walk:
         return self.before_inlining and node.optimize and not node.uninlinable
 
     def run(self) -> None:
+        every_node = self.table.every_node
         for node in self.table.nodes:
             self.state[node.uid] = _UNSEEN
             if node.fate is None and node.inlined_to is None:
                 self._enter(node)
-        for node in self.queue:
-            if self.state[node.uid] == _REACHABLE:
-                self._visit_definition(node)
+            if self._is_plain(node):
+                self.plain_uses[node.uid] = u32(uses.first_use(self.table, node))
+        visited: i64 = 0
+        while visited < self.queued:
+            uid = i64(self.queue[visited])
+            visited += 1
+            if self.state[uid] != _REACHABLE:
+                self._visit_declaration(every_node[uid])
+            elif self.plain_uses[uid]:
+                self._follow_uses(uid, i64(self.plain_uses[uid]))
             else:
-                self._visit_declaration(node)
+                self._visit_definition(every_node[uid])
+        for node in self.table.nodes:
+            keeper = i64(self.keepers[node.uid])
+            node.kept_by = None if keeper == _NOBODY else every_node[keeper]
+
+    def _is_plain(self, node: Node) -> bool:
+        if node.fate is not None or not node.definition or node.external or node.alias:
+            return False
+        return node.same_comdat_group is None and (self.table.hierarchy is None or not node.indirect_calls)
 
     def _enter(self, node: Node) -> None:
         self.addresses[node.uid] = _TAKEN if node.address_taken else _NOT_TAKEN
@@ -108,13 +135,20 @@ class _Walk:
         if hierarchy is not None and node.indirect_calls and node.options.devirtualize and node.options.level:
             for edge in reversed(node.indirect_calls):  # each may leave the list, which moves only those behind it
                 self._visit_virtual_call(edge, hierarchy)
-        at = uses.first_use(self.table, node)
-        while use := i64(self.table.uses[at]):
+        self._follow_uses(node.uid, uses.first_use(self.table, node))
+
+    def _follow_uses(self, user: i64, at: i64) -> None:
+        cells, every_node = self.table.uses, self.table.every_node
+        while use := i64(cells[at]):
             uid, kind = use >> uses.KIND_BITS, use & uses.KIND_MASK
-            if self.state[uid] != _REACHABLE:
-                self.use(self.table.every_node[uid], node, kind == uses.CALLS)
-            if kind == uses.TAKES_ADDRESS and self.addresses[uid] != _SEEN:
-                self._note_address(self.table.every_node[uid])
+            if self.plain_uses[uid]:
+                self._raise(uid, _REACHABLE, user)
+                if kind == uses.TAKES_ADDRESS:
+                    self.addresses[uid] = _SEEN
+            else:
+                self.use(every_node[uid], every_node[user], kind == uses.CALLS)
+                if kind == uses.TAKES_ADDRESS:
+                    self._note_address(every_node[uid])
             at += 1
 
     def _visit_virtual_call(self, edge: Edge, hierarchy: Hierarchy) -> None:
