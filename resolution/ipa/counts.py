@@ -19,7 +19,8 @@ GUESSED: Final = 4
 ADJUSTED: Final = 6
 PRECISE: Final = 7
 
-GUESSED_ENTRY_COUNT: Final = 1 << 30
+GUESSED_ENTRY_BITS: Final = 30
+GUESSED_ENTRY_COUNT: Final = 1 << GUESSED_ENTRY_BITS
 _MAX_COUNT: Final = (1 << 60) - 2
 _HALF_WORD: Final = 1 << 31
 

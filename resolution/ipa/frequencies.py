@@ -33,6 +33,8 @@ class Frequencies:
             return sreal.ONE
         if entry == 0:
             return sreal.make(count, 2)  # more often than the function, but nobody knows by how much
+        if entry == counts.GUESSED_ENTRY_COUNT:  # as it is without loops
+            return sreal.make(count, -counts.GUESSED_ENTRY_BITS)
         return sreal.divide(sreal.of(count), sreal.of(entry))
 
     def is_hot(self, edge: Edge, weight: i64 = sreal.ONE) -> bool:

@@ -140,14 +140,14 @@ class _Walk:
     def _follow_uses(self, user: i64, at: i64) -> None:
         cells, every_node = self.table.uses, self.table.every_node
         while use := i64(cells[at]):
-            uid, kind = use >> uses.KIND_BITS, use & uses.KIND_MASK
+            uid = uses.uid_of(use)
             if self.plain_uses[uid]:
                 self._raise(uid, _REACHABLE, user)
-                if kind == uses.TAKES_ADDRESS:
+                if uses.takes_address(use):
                     self.addresses[uid] = _SEEN
             else:
-                self.use(every_node[uid], every_node[user], kind == uses.CALLS)
-                if kind == uses.TAKES_ADDRESS:
+                self.use(every_node[uid], every_node[user], uses.is_call(use))
+                if uses.takes_address(use):
                     self._note_address(every_node[uid])
             at += 1
 

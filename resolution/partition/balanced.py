@@ -8,11 +8,12 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
-from resolution.callgraph import Edge, Node
+from resolution.callgraph import NO_EDGES, NO_REFERENCES, Edge, Node
+from resolution.ipa import uses
 from resolution.ipa.binding import root_reason
 from resolution.ipa.counts import is_zero, times_ratio
 from resolution.partition.by_unit import place_asm_units
-from resolution.partition.members import EXTERNAL, Group, Placement, container_of
+from resolution.partition.members import EXTERNAL, PARTITIONED, Group, Placement, container_of
 from resolution.partition.parameters import Parameters
 from resolution.wide import product
 
@@ -167,11 +168,14 @@ class _Balancer:
     def _visit(self, node: Node) -> None:
         """Weighs the edges of a new member, and pulls in the variables that belong with it."""
         placement = self.placement
-        for edge in node.callees:
-            if not edge.inlined and self._counts(node, edge.callee):
-                self._weigh(edge.callee, call_weight(edge))
-        for edge in node.callers:
-            if not edge.inlined and self._counts(edge.caller, node):
+        first = uses.first_use(placement.table, node)
+        for index in range(len(node.callees)):
+            if placement.classes[uses.uid_of(i64(placement.table.uses[first + index]))] == PARTITIONED:
+                edge = node.callees[index]
+                if self._counts(node, edge.callee):
+                    self._weigh(edge.callee, call_weight(edge))
+        for edge in node.callers if placement.is_partitioned(node) else NO_EDGES:
+            if self._counts(edge.caller, node):
                 self._weigh(edge.caller, call_weight(edge))
         for reference in node.references:
             other = reference.referred
@@ -179,7 +183,7 @@ class _Balancer:
                 if self._is_free_variable(other):
                     placement.add(other)
                 self._weigh(other, 1)
-        for reference in node.referring:
+        for reference in node.referring if placement.is_partitioned(node) else NO_REFERENCES:
             other = reference.referring
             if self._counts(other, node):
                 if self._is_free_variable(other) and root_reason(other):

@@ -6,6 +6,7 @@ from librt.vecs import vec
 from mypy_extensions import i32, i64, u8
 
 from resolution.callgraph import NO_EDGES, Node, SymbolTable, ToplevelAsm
+from resolution.ipa import uses
 from resolution.ipa.binding import has_foldable_initializer, used_from_object_file
 from resolution.ipa.options import WpaOptions
 
@@ -65,14 +66,19 @@ class Placement:
         self.options: Final = options
         self.classes: Final = vec[u8]([EXTERNAL] * len(table.every_node))
         self._has_thunks: Final = vec[u8]([0] * len(table.every_node))
+        self._foldable: Final = vec[u8]([0] * len(table.every_node))  # constants that refer to other symbols
         for node in table.nodes:
             self.classes[node.uid] = partitioning_class(node)
+            if not node.is_function and node.references and has_foldable_initializer(node, options):
+                self._foldable[node.uid] = 1
             for edge in node.callees if node.thunk else NO_EDGES:
                 self._has_thunks[edge.callee.uid] = 1
         self.group = Group()
         self._copies: Final = vec[i32]([0] * len(table.every_node))  # in how many groups a node is
         self._index: Final = vec[i32]([_NOT_HERE] * len(table.every_node))  # among the current group's members
-        self._initializers_seen: set[Node] = set()
+        self._attempt: i64 = 1  # rises whenever the current group changes or loses members
+        self._folded_in: Final = vec[i64]([0] * len(table.every_node))  # by constant: the last attempt that met it
+        self._constants: Final[list[Node]] = []  # that have yet to be followed
 
     def is_partitioned(self, node: Node) -> bool:
         return self.classes[node.uid] == PARTITIONED
@@ -102,7 +108,7 @@ class Placement:
                 self._index[node.uid] = _NOT_HERE
             for index, node in enumerate(group.members):
                 self._index[node.uid] = i32(index)
-            self._initializers_seen = set()
+            self._attempt += 1
             self.group = group
         return group
 
@@ -117,7 +123,7 @@ class Placement:
             group.size -= self.size_of(node)
             self._copies[node.uid] -= 1
             self._index[node.uid] = _NOT_HERE
-        self._initializers_seen = set()
+        self._attempt += 1
 
     def add(self, symbol: Node) -> None:
         """Adds a symbol to the current group, with everything that cannot be apart from it."""
@@ -145,27 +151,28 @@ class Placement:
         for edge in node.callers if self._has_thunks[node.uid] else NO_EDGES:
             if edge.caller.thunk and edge.caller.inlined_to is None:
                 pending.append(edge.caller)
-        for edge in node.callees:
-            if edge.inlined:
-                pending.append(edge.callee)
-            elif self.classes[edge.callee.uid] == DUPLICATED:
-                pending.append(container_of(edge.callee))
+        at = uses.first_use(self.table, node)
+        while uses.is_call(use := i64(self.table.uses[at])):
+            if self.classes[uses.uid_of(use)] == DUPLICATED:
+                callee = self.table.every_node[uses.uid_of(use)]
+                pending.append(container_of(callee) if callee.inlined_to is None else callee)
+            at += 1
 
     def _find_duplicated_references(self, node: Node, pending: list[Node]) -> None:
         """Folding may turn a load from a constant into a use of whatever that constant refers to."""
-        if not node.references:
-            return
-        users = [node]
-        while users:
-            for reference in users.pop().references:
-                target = reference.referred
-                if self.classes[target.uid] == DUPLICATED:
-                    pending.append(container_of(target))
-                elif self._may_be_folded(target) and target not in self._initializers_seen:
-                    self._initializers_seen.add(target)
-                    users.append(target)
-
-    def _may_be_folded(self, node: Node) -> bool:
-        if node.is_function or not node.references or self.index_of(node) >= 0:
-            return False
-        return has_foldable_initializer(node, self.options)
+        table, constants = self.table, self._constants
+        while True:
+            at = uses.first_use(table, node)
+            while use := i64(table.uses[at]):
+                at += 1
+                uid = uses.uid_of(use)
+                if uses.is_call(use):
+                    continue
+                if self.classes[uid] == DUPLICATED:
+                    pending.append(container_of(table.every_node[uid]))
+                elif self._foldable[uid] and self._index[uid] < 0 and self._folded_in[uid] != self._attempt:
+                    self._folded_in[uid] = self._attempt
+                    constants.append(table.every_node[uid])
+            if not constants:
+                return
+            node = constants.pop()

@@ -65,6 +65,6 @@ def plan_partitions(table: SymbolTable, options: WpaOptions, partitioner: Partit
     groups = partitioner(placement, parameters) or [Group()]
     placed = {asm for group in groups for asm in group.asms}
     groups[0].asms.extend([asm for asm in table.asms if asm not in placed])
-    finder = BoundaryFinder(len(table.every_node), options)
+    finder = BoundaryFinder(table, options)
     partitions = [finder.partition(index, group) for index, group in enumerate(groups)]
     return Plan(partitions, promote_statics(partitions, placement))

@@ -10,13 +10,12 @@ from resolution.ipa.calls import redirect
 def listed(table, node):
     start = uses.first_use(table, node)
     cells = list(table.uses[start:])
-    return [(use >> uses.KIND_BITS, use & uses.KIND_MASK) for use in cells[: cells.index(uses.END)]]
+    return [(uses.uid_of(use), uses.is_call(use), uses.takes_address(use)) for use in cells[: cells.index(0)]]
 
 
 def actual(node):
-    kinds = {ADDRESS: uses.TAKES_ADDRESS, LOAD: uses.REFERS}
-    calls = [(edge.callee.uid, uses.CALLS) for edge in node.callees]
-    return calls + [(reference.referred.uid, kinds[reference.use]) for reference in node.references]
+    calls = [(edge.callee.uid, True, False) for edge in node.callees]
+    return calls + [(reference.referred.uid, False, reference.use == ADDRESS) for reference in node.references]
 
 
 def test_uses_and_callers_follow_edits():

@@ -38,6 +38,14 @@ class Subobject:
                 return found
         return None
 
+    def sharers(self, class_type: "ClassType", path: "list[Subobject]") -> "list[Subobject]":
+        """For each base of the type, the part whose vtable it shares. `path` has the enclosing parts with vtables."""
+        path = [*path, self] if self.has_vtable else path
+        if self.type is not class_type:
+            return [sharer for base in self.bases for sharer in base.sharers(class_type, path)]
+        # There is none for a virtual base that is reached by another path too.
+        return [sharer for sharer in path if sharer.offset == self.offset][-1:]
+
     def holder_of_vtable(self, offset: i64, wanted: "ClassType") -> "Subobject | None":
         """The subobject whose vtable serves the base `wanted`, which is `offset` bits into this one."""
         holder: Subobject | None = self
@@ -103,3 +111,19 @@ class ClassType:
 
     def has_member(self, offset: i64, wanted: "ClassType") -> bool:
         return self is not wanted and self.locate(offset, wanted)[0] is wanted
+
+    def derived_holders(self, offset: i64, wanted: "ClassType") -> "list[Holder]":
+        """Like `holder_of_vtable`, for each place that this class has in each one derived from it."""
+        found: list[Holder] = []
+        seen: set[ClassType] = set()
+        pending = self.derived[::-1]
+        while pending:
+            whole = pending.pop()
+            if whole not in seen and whole.layout is not None:
+                seen.add(whole)
+                found += [(whole, part.holder_of_vtable(offset, wanted)) for part in whole.layout.sharers(self, [])]
+                pending += whole.derived[::-1]
+        return found
+
+
+Holder = tuple[ClassType, Subobject | None]  # a complete object's class, and the part of it that has the vtable

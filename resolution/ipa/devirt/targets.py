@@ -8,7 +8,7 @@ from mypy_extensions import i64
 
 from resolution.callgraph import ADDRESS, ALIAS, NORMAL_FREQUENCY, VISIBILITY_DEFAULT, Node
 from resolution.ipa.binding import can_be_discarded, is_available
-from resolution.ipa.devirt.classes import ClassType, Subobject
+from resolution.ipa.devirt.classes import ClassType, Holder, Subobject
 from resolution.ipa.devirt.contexts import Context, Enclosing, for_call
 from resolution.ipa.options import WpaOptions
 
@@ -34,6 +34,7 @@ class Hierarchy:
         self._read_vtable: Final = read_vtable
         self._vtables: Final[dict[Node, list[Node | None] | None]] = {}
         self._answers: Final[dict[bytes, Targets]] = {}
+        self._holders: Final[dict[tuple[ClassType, int, ClassType], list[Holder]]] = {}
 
     def forget_answers(self) -> None:
         """To be called when symbols have been removed."""
@@ -47,6 +48,13 @@ class Hierarchy:
         if slots is None and vtable not in self._vtables and vtable.definition and vtable.fate is None:
             slots = self._vtables[vtable] = self._read_vtable(vtable.ultimate_alias_target())
         return slots
+
+    def derived_holders(self, outer: Enclosing, wanted: ClassType) -> list[Holder]:
+        key = (outer.type, int(outer.offset), wanted)
+        holders = self._holders.get(key)
+        if holders is None:
+            holders = self._holders[key] = outer.type.derived_holders(outer.offset, wanted)
+        return holders
 
     def targets(
         self, class_type: ClassType, slot: i64, context: Context | None, likely: bool, options: WpaOptions
@@ -112,7 +120,8 @@ class _Search:
             self._add(holder)
         maybe_derived = outer.maybe_derived and not is_final and not outer.type.is_final
         if maybe_derived:
-            self._add_derived(outer.type, outer, set())
+            for whole, part in self.hierarchy.derived_holders(outer, self.class_type):
+                self._add_of_whole(whole, part)
             self.found.complete = self.found.complete and outer.type.is_closed
         if not constructing or any(
             node is not None and node.cxx_destructor for node in [own, *self.found.functions[:2]]
@@ -125,28 +134,6 @@ class _Search:
 
     def _holder(self, class_type: ClassType, offset: i64) -> Subobject | None:
         return None if class_type.layout is None else class_type.layout.holder_of_vtable(offset, self.class_type)
-
-    def _add_derived(self, base: ClassType, outer: Enclosing, seen: set[ClassType]) -> None:
-        for derived in base.derived:
-            if derived not in seen and derived.layout is not None:
-                seen.add(derived)
-                self._add_within(derived, derived.layout, [], outer)
-                self._add_derived(derived, outer, seen)
-
-    def _add_within(self, whole: ClassType, part: Subobject, path: list[Subobject], outer: Enclosing) -> None:
-        """Looks for each base of the outer type in a derived class. `path` has the enclosing parts with vtables."""
-        if part.has_vtable:
-            path.append(part)
-        if part.type is not outer.type:
-            for base in part.bases:
-                self._add_within(whole, base, path, outer)
-        else:
-            for sharer in reversed(path):  # there is none for a virtual base that is reached by another path too
-                if sharer.offset == part.offset:
-                    self._add_of_whole(whole, sharer.holder_of_vtable(outer.offset, self.class_type))
-                    break
-        if part.has_vtable:
-            path.pop()
 
     def _add_of_whole(self, whole: ClassType, holder: Subobject | None) -> None:
         if holder is None or not whole.is_anonymous:
@@ -183,10 +170,10 @@ class _Search:
     def _add(self, holder: Subobject | None) -> None:
         found = self.found
         vtable = None if holder is None else holder.vtable
-        if vtable is None or self.hierarchy.slots_of(vtable) is None:
+        method = self._method(holder)
+        if vtable is None or (method is None and self.hierarchy.slots_of(vtable) is None):
             found.complete = False
             return
-        method = self._method(holder)
         if method is None or not (method.is_method or method.name == _PURE_VIRTUAL):
             return
         node = method.ultimate_alias_target() if is_available(method, self.options) else method
