@@ -18,8 +18,6 @@ from ldplugin.settings import check_partitioning, parse_parameter
 from ldplugin.staging import Staging
 
 _EXIT_BY_SIGNAL: Final = 128
-# glibc maps each large block afresh, unless it has seen one of that size freed. Fresh pages are slow to touch.
-_LARGEST_REUSED_BLOCK: Final = 31 << 20
 _NEEDING_A_PLAN: Final = ("--why", "--against", "--html", "--what-if", "--export-scenario")
 
 
@@ -34,7 +32,6 @@ def _terminate(number: int, frame: object) -> NoReturn:
 def run() -> NoReturn:
     """The entry point. It leaves without tidying up, since freeing a large link takes as long as partitioning it."""
     gc.disable()
-    bytes(_LARGEST_REUSED_BLOCK)
     signal.signal(signal.SIGTERM, _terminate)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if our parent ignored it, we would get no tool's exit status
     kept: list[Link] = []

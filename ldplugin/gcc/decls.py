@@ -34,7 +34,7 @@ _WORDS_PER_SCC: Final = 256  # of that room, for each SCC that is kept
 _MAX_CAPACITY: Final = 1 << 26
 
 # A worker pays from about this much compressed input. What the workers read is merged here, which limits their number.
-_BYTES_PER_WORKER: Final = 2 << 20
+_BYTES_PER_WORKER: Final = 4 << 20
 _MAX_HELPERS: Final = 3
 _FIRST_SHARE: Final = 1.4
 
