@@ -3,8 +3,6 @@
 import re
 from typing import Final
 
-from mypy_extensions import i64
-
 from ldplugin.gcc.bodies.sections import body_parts, read_bodies_ahead
 from ldplugin.gcc.node_format import streamed
 from ldplugin.gcc.node_reader import function_at
@@ -110,8 +108,8 @@ def _follows_operand_counts(main: bytes, string: int) -> bool:
     index = encoded.getvalue()
     at = find_byte(main, index[0], _COUNTS)
     while at >= 0:
-        operands = i64(main[at - 4]) + i64(main[at - 3]) + i64(main[at - 1])  # all but the clobbers
-        if operands <= _MOST_OPERANDS and main[at - 2] < 0x80 and main[at : at + len(index)] == index:
+        inputs, outputs, clobbers, labels = main[at - 4], main[at - 3], main[at - 2], main[at - 1]
+        if inputs + outputs + labels <= _MOST_OPERANDS and clobbers < 0x80 and main[at : at + len(index)] == index:
             return True
         at = find_byte(main, index[0], at + 1)
     return False

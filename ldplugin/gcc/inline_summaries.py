@@ -236,7 +236,7 @@ class SummaryReader:
         if edge.is_direct and (not callee.definition or callee.uninlinable):
             stream.skip_numbers(2 * arguments)
             return
-        chances = ALWAYS_CHANGING
+        chances, shared = ALWAYS_CHANGING, edge.arguments
         constant: i64 = 0  # the arguments that never change; -1 if any changes only sometimes
         for index in range(arguments):
             chance = stream.uhwi()
@@ -245,8 +245,10 @@ class SummaryReader:
                     chances = [CERTAIN] * arguments
                 chances[index] = chance
                 constant |= i64(-1) if chance or index > _SHARED_ARGUMENTS else 1 << index
-            if stream.uhwi() & _LOCAL_AGGREGATE and index < len(edge.arguments):
-                edge.arguments = edge.arguments.copy()
-                edge.arguments[index] = edge.arguments[index].copy()
+            if stream.uhwi() & _LOCAL_AGGREGATE and index < len(shared):
+                edge.arguments = shared.copy() if edge.arguments is shared else edge.arguments
+                edge.arguments[index] = shared[index].copy()
                 edge.arguments[index].is_local_aggregate = True
-        edge.chances = self._chances.get(constant) or self._chances.add(constant, chances) if constant > 0 else chances
+        if constant > 0:
+            chances = self._chances.get(constant) or self._chances.add(constant, chances)
+        edge.chances = chances

@@ -129,17 +129,22 @@ class LtransWriter:
         """Adds their sections, and writes their decl states."""
         # A file has one codec, but two builds of one release may differ in theirs.
         as_it_is = unit.compression == self._model.compression
-        sections = unit.elf.sections_data([unit.bodies.get(streamed(node).order) for node in nodes])
+        if as_it_is:
+            sections = unit.elf.sections_data([unit.bodies.get(streamed(node).order) for node in nodes])
+        else:
+            sections = [self._uncompressed_body(node) for node in nodes]
         for node, section in zip(nodes, sections, strict=True):
             origin = streamed(node)
             state = unit.body_state(origin.decl)
             if node.redirected:
                 self._redirect(state, node.redirected)
             self._write_state(self._decls.of(node), as_it_is and unit.body_is_compressed(origin.decl), state)
-            if not as_it_is:
-                with Reading(unit, node.name):
-                    section = self._program.sections.body(unit, origin.order, origin.decl)
             file.add(self._body_name(node), [section])
+
+    def _uncompressed_body(self, node: Node) -> bytes:
+        origin = streamed(node)
+        with Reading(origin.unit, node.name):
+            return self._program.sections.body(origin.unit, origin.order, origin.decl)
 
     def _redirect(self, state: vec[u32], redirected: dict[Node, Node]) -> None:
         substitutes = {self._decls.of(old): self._decls.of(new) for old, new in redirected.items()}
