@@ -12,7 +12,7 @@ from ldplugin.gcc.node_format import streamed
 from ldplugin.gcc.node_reader import NodeReader, read_references
 from ldplugin.gcc.profile import merge_profiles
 from ldplugin.gcc.release import MAJORS, Release
-from ldplugin.gcc.stream import InputStream
+from ldplugin.gcc.stream import InputStream, MalformedError
 from ldplugin.gcc.summaries import ProfileSummary, add_histogram, read_asms, read_profile_summary
 from ldplugin.gcc.symtab import IrFile
 from ldplugin.gcc.trees import TEXT
@@ -21,6 +21,7 @@ from ldplugin.inputs.files import decode_name
 from ldplugin.workers import Workers
 from resolution.callgraph import INITIALIZER_IN_BODY, Node, SymbolTable
 from resolution.diagnostics import some
+from resolution.ipa.prevailing import alias_cycle
 
 _FILES_NAMED_PER_VERSION: Final = 20
 
@@ -80,6 +81,9 @@ class Program:
                 self.nodes.read_calls(unit, stream)
             with Reading(unit, "refs") as reading:
                 read_references(unit, reading.open(split_simple(unit, self.sections.summary(unit, "refs"))))
+                cycle = alias_cycle(unit.encoder)
+                if cycle:
+                    raise MalformedError(f"'{cycle[-1].name}' is an alias of itself")
             if unit.is_ltrans:
                 continue
             if profile.runs and "profile" in unit.summaries:

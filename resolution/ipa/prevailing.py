@@ -173,9 +173,10 @@ def merge_symbols(table: SymbolTable, options: WpaOptions) -> list[Diagnostic]:
     for node in table.every_node:
         if node.fate is not None and node.callers:
             survivor_of(node).take_callers_of(node)
-    cycles = _alias_cycles(table)
-    if cycles:
-        return cycles
+    cycle = alias_cycle(table.nodes)  # weak aliases of each other's targets can close one across units
+    if cycle:
+        names = tuple([node.name for node in cycle])
+        return [Diagnostic("alias-cycle", Severity.ERROR, f"'{names[-1]}' is an alias of itself", names[:-1])]
     for node in table.nodes:
         winner = node.prevailing
         if winner is not None:
@@ -198,17 +199,16 @@ def _forwards_to(node: Node) -> Node:
     return node.callees[0].callee if node.thunk and node.callees else node.alias_target()
 
 
-def _alias_cycles(table: SymbolTable) -> list[Diagnostic]:
-    """Weak aliases of each other's targets can close a circle across units."""
+def alias_cycle(nodes: list[Node]) -> list[Node]:
+    """A path of aliases and thunks that ends in a node which it has met before. Empty if there is none."""
     sound: set[Node] = set()
-    for start in table.nodes:
+    for start in nodes:
         if start.alias or start.thunk:
             path: dict[Node, None] = {}
             node = start
             while node not in sound and (node.references if node.alias else node.thunk and node.callees):
                 if node in path:
-                    names = tuple([member.name for member in path])
-                    return [Diagnostic("alias-cycle", Severity.ERROR, f"'{node.name}' is an alias of itself", names)]
+                    return [*path, node]
                 path[node] = None
                 node = _forwards_to(node)
             sound.update(path)

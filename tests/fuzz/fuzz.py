@@ -19,5 +19,6 @@ corpus = Path(sys.argv[2])
 corpus.mkdir(parents=True, exist_ok=True)
 for number, data in enumerate(target.seeds):
     (corpus / f"seed-{number}").write_bytes(data)
-atheris.Setup([sys.argv[0], str(corpus.resolve()), "-timeout=20", *sys.argv[3:]], lambda data: feed(target, data))
+options = ["-timeout=20", f"-artifact_prefix={Path.cwd()}/"]  # each input runs in a folder of its own
+atheris.Setup([sys.argv[0], str(corpus.resolve()), *options, *sys.argv[3:]], lambda data: feed(target, data))
 atheris.Fuzz()

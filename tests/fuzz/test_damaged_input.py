@@ -21,3 +21,7 @@ def test_seeded_mutations(name):
 @pytest.mark.parametrize("path", FINDINGS, ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_findings(path):
     assert feed(TARGETS[path.parent.name](), path.read_bytes())
+
+
+def test_a_unit_whose_aliases_run_in_a_circle_is_damaged():
+    assert feed(TARGETS["nodes"](), (SEEDS.parent / "findings/nodes/1").read_bytes()) == [2, 2]
