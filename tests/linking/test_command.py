@@ -145,6 +145,15 @@ def test_clashes_that_gcc_refuses(tmp_path, other, code):
     assert (found["code"], found["symbols"], found["files"]) == (code, ["thing"], ["b.o", "a.o"])
 
 
+def test_aliases_may_close_a_circle_across_units(tmp_path):
+    source = '__attribute__((weak)) int {1}(void) {{ return 0; }} int {0}(void) __attribute__((alias("{1}")));'
+    files = {"a.c": source.format("a", "b") + "int main(void) { return a(); }", "b.c": source.format("b", "a")}
+    command = Program(files, "").build(tmp_path, 12)
+    assert ltolink("--", *command, "-o", "out", cwd=tmp_path, check=False).returncode == 1
+    found = report(tmp_path / "out.json")["diagnostics"][0]
+    assert (found["code"], sorted(found["symbols"])) == ("alias-cycle", ["a", "b"])
+
+
 def test_a_split_label_table_is_a_warning_and_fails_as_with_gcc(tmp_path):
     command = [*PROGRAMS["label_addresses"].build(tmp_path, 12), "-flto-partition=max", "-o", "out"]
     assert run(*command, cwd=tmp_path, check=False).returncode != 0
