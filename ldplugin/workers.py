@@ -56,17 +56,16 @@ class Workers(ExitStack):
                 raise WorkerLostError from None
         return _messages(pipe)
 
-    def share_out(self, job: Callable[[int], None], weights: list[int], then: Callable[[], None]) -> None:
+    def share_out(self, job: Callable[[int], None], weights: list[int], own_work: Callable[[], None]) -> None:
         """Calls `job` with each index of `weights`. Its only result is what it writes, and it must be safe to repeat.
 
-        `then` is called here once no job is left to start, while the workers finish and exit. If one is lost, the
-        workers' jobs are run again here.
+        `own_work` is called here while the workers begin. If one is lost, the workers' jobs are run again here.
         """
         helpers = min(self.helpers_for(sum(weights), _WEIGHT_PER_WORKER), max(len(weights) - 1, 0))
         batches = _batches(weights, 1 + helpers)
         tickets, writer = os.pipe()
         self.callback(os.close, tickets)
-        os.write(writer, bytes(range(len(batches))))
+        os.write(writer, bytes(range(len(batches) - 1)))  # the last is done here, while the workers exit
         os.close(writer)
 
         def work() -> list[list[int]]:
@@ -81,8 +80,11 @@ class Workers(ExitStack):
         with suppress(WorkerLostError):
             for _ in range(helpers):
                 answers.append(self.start(work))
+        own_work()
         left = set(range(len(weights))).difference(*work())
-        then()
+        for index in batches[-1] if batches else []:
+            job(index)
+            left.remove(index)
         for answer in answers:
             with suppress(WorkerLostError):
                 left.difference_update(next(answer))

@@ -13,7 +13,7 @@ from ldplugin.workers import Workers
 def write_ltrans_files(
     link: Link, names: OutputNames, staging: Staging, jobs: int, meanwhile: Callable[[], None]
 ) -> list[str]:
-    """`meanwhile` is other work, for the time in which the workers finish."""
+    """`meanwhile` is other work, for this process to do while the workers begin."""
     assert link.plan is not None
     partitions = link.plan.partitions
     paths = [names.ltrans(partition.index) for partition in partitions]

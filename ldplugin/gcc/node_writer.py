@@ -1,4 +1,8 @@
-"""Writes `.symbol_nodes` and `.refs` of an LTRANS file."""
+"""Writes `.symbol_nodes` and `.refs` of an LTRANS file.
+
+Calls and references are read as `items[at].field`, and never held in a variable. That would change their reference
+counts, and this runs after a fork: each process would copy every page that has one.
+"""
 
 from typing import Final, final
 
@@ -10,7 +14,7 @@ from ldplugin.gcc.node_format import NO_NODE, UNSCALED, EdgeBits, NodeBits, Stre
 from ldplugin.gcc.program import Program
 from ldplugin.gcc.stream import OutputStream, with_field, with_flag
 from ldplugin.inputs.files import encode_name
-from resolution.callgraph import Edge, Node
+from resolution.callgraph import Edge, Node, Reference
 from resolution.ipa.calls import guesses_of
 from resolution.ipa.counts import GUESSED_LOCAL
 from resolution.ipa.inline.legality import calls_comdat_local
@@ -81,10 +85,10 @@ class NodeWriter:
                 self._write_variable(out, node)
         for node in self.encoder:
             if self._is_member(node) or (node.thunk and node.inlined_to is None):
-                for edge in node.callees:
-                    self._write_call(out, edge, True)
-                for edge in node.indirect_calls:
-                    self._write_call(out, edge, False)
+                for at in range(i64(len(node.callees))):
+                    self._write_call(out, node.callees, at, True)
+                for at in range(i64(len(node.indirect_calls))):
+                    self._write_call(out, node.indirect_calls, at, False)
         out.uhwi(node_format.TAG_END)
         return out.getvalue()
 
@@ -94,12 +98,8 @@ class NodeWriter:
             if node.references and (node.alias or self._is_member(node)):
                 out.hwi(len(node.references))
                 out.uhwi(self._index(node))
-                for reference in node.references:
-                    out.uhwi(with_flag(reference.use, node_format.REFERENCE_SPECULATIVE, reference.speculative))
-                    out.hwi(self._index(reference.referred))
-                    if node.is_function:
-                        out.hwi(reference.statement)
-                        out.uhwi(reference.speculative_id)
+                for at in range(i64(len(node.references))):
+                    self._write_reference(out, node.references, at, node.is_function)
         out.uhwi(0)
         return out.getvalue()
 
@@ -205,25 +205,32 @@ class NodeWriter:
         out.hwi(count if count >= 0 else self._uninitialized_count)
         out.uhwi(self._qualities[quality] if count >= 0 else GUESSED_LOCAL)
 
-    def _write_call(self, out: OutputStream, edge: Edge, is_direct: bool) -> None:
+    def _write_call(self, out: OutputStream, calls: list[Edge], at: i64, is_direct: bool) -> None:
         out.uhwi(node_format.TAG_CALL if is_direct else node_format.TAG_INDIRECT_CALL)
-        out.hwi(self._index(edge.caller))
+        out.hwi(self._index(calls[at].caller))
         if is_direct:
-            out.hwi(self._index(edge.callee))
-        self._write_count(out, edge.count, edge.count_quality)
-        reason = node_format.INLINE_OK if edge.inlined else self._reasons[edge.inline_failed]
+            out.hwi(self._index(calls[at].callee))
+        self._write_count(out, calls[at].count, calls[at].count_quality)
+        reason = node_format.INLINE_OK if calls[at].inlined else self._reasons[calls[at].inline_failed]
         out.bits(reason, node_format.INLINE_FAILED_BITS)
-        out.vl(edge.statement)
-        bits = self._edge_bits
-        flags = with_flag(edge.flags & ~bits.speculative_id | edge.speculative_id, bits.speculative, edge.speculative)
-        flags = with_flag(flags, bits.in_polymorphic_cdtor, edge.in_polymorphic_cdtor)
-        out.run(flags | bits.indirect_inlining_edge if edge.made_direct else flags, self._release.edge_flags)
+        out.vl(calls[at].statement)
+        bits, speculative = self._edge_bits, calls[at].speculative
+        flags = calls[at].flags & ~bits.speculative_id | calls[at].speculative_id
+        flags = with_flag(flags, bits.speculative, speculative)
+        flags = with_flag(flags, bits.in_polymorphic_cdtor, calls[at].in_polymorphic_cdtor)
+        out.run(flags | bits.indirect_inlining_edge if calls[at].made_direct else flags, self._release.edge_flags)
         if not is_direct:
-            guesses = len(guesses_of(edge)) if edge.speculative else 0
-            out.run(
-                with_field(edge.indirect_flags, bits.speculative_targets, guesses), self._release.indirect_edge_flags
-            )
+            guesses = len(guesses_of(calls[at])) if speculative else 0
+            flags = with_field(calls[at].indirect_flags, bits.speculative_targets, guesses)
+            out.run(flags, self._release.indirect_edge_flags)
         out.close_bitpack()
+
+    def _write_reference(self, out: OutputStream, references: list[Reference], at: i64, in_function: bool) -> None:
+        out.uhwi(with_flag(references[at].use, node_format.REFERENCE_SPECULATIVE, references[at].speculative))
+        out.hwi(self._index(references[at].referred))
+        if in_function:
+            out.hwi(references[at].statement)
+            out.uhwi(references[at].speculative_id)
 
 
 def _write_text(out: OutputStream, text: str) -> None:

@@ -20,7 +20,7 @@ def job(index):
         raise ValueError(f"job {index}, in the {'parent' if os.getpid() == parent else 'worker'}")
     os.write(1, b"%d\\n" % index)
 with Workers(3) as workers:
-    workers.share_out(job, [5000 + 3000 * (index % 7) for index in range(count)], lambda: os.write(1, b"then\\n"))
+    workers.share_out(job, [5000 + 3000 * (index % 7) for index in range(count)], lambda: os.write(1, b"own\\n"))
 """
 
 
@@ -32,7 +32,7 @@ def shared_out(count, failing=-1, setting=""):
 
 @pytest.mark.parametrize("count", [0, 1, 2, 50, 3000])
 def test_each_job_is_done_once(count):
-    assert sorted(shared_out(count).stdout.split()) == sorted(["then", *map(str, range(count))])
+    assert sorted(shared_out(count).stdout.split()) == sorted(["own", *map(str, range(count))])
 
 
 @pytest.mark.parametrize("failing", [0, 20, 49])
@@ -51,7 +51,7 @@ NO_WAITING = "import signal; signal.signal(signal.SIGCHLD, signal.SIG_IGN)"
 @pytest.mark.parametrize("setting", [NO_PROCESSES, NO_WAITING])
 def test_the_caller_works_alone_where_it_cannot_have_children(setting):
     done = shared_out(50, setting=setting)
-    assert (done.stdout.split(), done.stderr) == ([*map(str, range(50)), "then"], "")
+    assert (done.stdout.split(), done.stderr) == (["own", *map(str, range(50))], "")
 
 
 # The command, with workers even for the smallest input. It prints how many it started.
