@@ -233,17 +233,18 @@ def test_an_output_never_replaces_an_input(example):
     assert contents(example) == before
 
 
-def test_a_failed_write_leaves_earlier_outputs_whole(example):
+@pytest.mark.parametrize(("limit", "failing"), [(1000, "out.json"), (2000, "out.ltrans0.o")])
+def test_a_failed_write_leaves_earlier_outputs_whole(example, limit, failing):
     ltolink(*OBJECTS, "-o", "out", "--partition=max")
     before = contents(example)
 
     def small_disk():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
 
     result = ltolink(*OBJECTS, "-o", "out", check=False, preexec_fn=small_disk)
     assert result.returncode == 2
-    assert "out.ltrans0.o: cannot write it" in result.stderr
+    assert f"{failing}: cannot write it" in result.stderr
     assert contents(example) == before
     assert "nowhere/out.res: cannot write it" in ltolink(*OBJECTS, "-o", "nowhere/out", check=False).stderr
 
