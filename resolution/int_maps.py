@@ -14,7 +14,7 @@ _FIRST_BUCKETS: Final = 8
 _Value = TypeVar("_Value")
 
 
-def scrambled(key: i64) -> i64:
+def _scrambled(key: i64) -> i64:
     """A hash of 32 bits. No product overflows, so the uncompiled build agrees."""
     return ((key + (key >> 29) * 0x45D9F3B) & 0x3FFFFFFF) * 0x9E3779B1 >> 24 & 0xFFFFFFFF
 
@@ -56,7 +56,7 @@ class IntTable:
 def _find(cells: vec[i64], key: i64) -> i64:
     """The key's bucket, or the empty one where it belongs."""
     mask = len(cells) - _BUCKET
-    at = scrambled(key) & mask
+    at = _scrambled(key) & mask
     while cells[at + _VALUE] and cells[at + _KEY] != key:
         at = (at + _BUCKET) & mask
     return at
@@ -75,7 +75,7 @@ class IntMap(Generic[_Value]):
         return self.values[number - 1] if number else None
 
     def add(self, key: i64, value: _Value) -> _Value:
-        """Of a key that is not there yet. Returns the value."""
+        """Returns the value. An older one of this key stays in `values`."""
         self.values.append(value)
         self._numbers.put(key, len(self.values))
         return value

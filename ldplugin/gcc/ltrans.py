@@ -86,7 +86,7 @@ class LtransWriter:
 
     def _add_modref(self, file: Container, global_state: list[int]) -> None:
         encoder = self._nodes.encoder
-        indices = [index for index, node in enumerate(encoder) if node.clone_of is None and node in self._modref]
+        indices = [index for index, node in enumerate(encoder) if node in self._modref]
         out = OutputStream()
         out.uhwi(len(indices))
         for index in indices:

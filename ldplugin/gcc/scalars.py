@@ -89,9 +89,8 @@ class Scalars:
         if not 0 < bits <= _MAX_PRECISION or not 0 < precision < _MAX_PRECISION:
             return OPAQUE_TYPE
         key = ((bits * _MAX_PRECISION + precision) << 2 | kind) << 1 | (1 if unsigned else 0)
-        return self._distinct_types.get(key) or self._distinct_types.add(
-            key, ScalarType(kind, bits, precision, unsigned)
-        )
+        known = self._distinct_types
+        return known.get(key) or known.add(key, ScalarType(kind, bits, precision, unsigned))
 
     def _streamed_type(self, tree: i64) -> ScalarType:
         trees = self.trees

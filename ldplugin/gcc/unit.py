@@ -27,7 +27,7 @@ SECTION_PREFIX: Final = ".gnu.lto_"
 _OPTIONS_SECTION: Final = ".gnu.lto_.opts"
 _OFFLOAD_PREFIX: Final = ".gnu.offload_lto_"
 _ALWAYS_READ: Final = ("lto", "symbol_nodes", "refs", "jmpfuncs", "inline", "icf", "pureconst", "ipa_modref")
-_ORDER_DIGITS: Final = 10
+_ORDER_DIGITS: Final = 10  # as many as GCC's `int` can have
 _ZSTD: Final = 1
 # Real sections stay far below this; a damaged or hostile one may claim anything.
 MAX_SECTION_SIZE: Final = 1 << 30
@@ -36,7 +36,7 @@ _BEST_ZSTD_RATIO: Final = 1 << 15  # a block of four bytes can repeat one byte 1
 
 @final
 class Unit:
-    def __init__(self, elf: ElfFile, unit_id: str) -> None:
+    def __init__(self, elf: ElfFile, unit_id: str, at_hand: dict[int, bytes]) -> None:
         self.elf: Final = elf
         self.name: Final = elf.name
         self.id: Final = unit_id  # hexadecimal; empty in the LTRANS files of GCC 15 and later
@@ -46,7 +46,7 @@ class Unit:
         self.summaries: Final[dict[str, int]] = {}  # by kind
         self.bodies: Final = IntTable()  # by the order of their symbol
 
-        self._at_hand: Final[dict[int, bytes]] = {}
+        self._at_hand: Final = at_hand  # the sections that have been read ahead, for all units of the file
 
         self.version = (0, 0)
         self.is_slim = True
@@ -204,6 +204,7 @@ def units_of(elf: ElfFile) -> list[Unit]:
     has_ids = f"{SECTION_PREFIX}.lto" not in names
     units: dict[str, Unit] = {}
     options: list[str] = []
+    at_hand: dict[int, bytes] = {}
     for index, name in enumerate(names):
         if name.startswith(_OFFLOAD_PREFIX):
             raise UnsupportedInputError(elf.name, "code for an offload device is not supported", name)
@@ -216,17 +217,18 @@ def units_of(elf: ElfFile) -> list[Unit]:
         unit_id = name[end + 1 :]
         unit = units.get(unit_id)
         if unit is None:
-            unit = units[unit_id] = Unit(elf, unit_id)
+            unit = units[unit_id] = Unit(elf, unit_id, at_hand)
         dot = name.rfind(".", 0, end)
         last = name[dot + 1 : end]
         if dot == len(SECTION_PREFIX):
             unit.summaries[last] = index
         elif last.isdecimal() and len(last) <= _ORDER_DIGITS:
             unit.bodies.put(int(last), index)
+    wanted = [unit.summaries[kind] for unit in units.values() for kind in _ALWAYS_READ if kind in unit.summaries]
+    at_hand.update(zip(wanted, elf.sections_data(wanted), strict=True))
     for unit in units.values():
         unit.options = options
         unit.is_ltrans = "symtab" not in unit.summaries
-        unit.read_ahead([unit.summaries[kind] for kind in _ALWAYS_READ if kind in unit.summaries])
         _read_version(unit)
     return list(units.values())
 

@@ -165,8 +165,15 @@ class ElfFile:
         return self._contents.read(offset, size)
 
     def sections_data(self, indices: list[int]) -> list[bytes]:
-        sizes = [(index, self.section_size(index)) for index in indices]
-        return self._contents.read_all([(self.section_offset(index) if size else 0, size) for index, size in sizes])
+        extents: list[tuple[int, int]] = []
+        room = self._contents.size
+        for index in indices:
+            size = self.section_size(index)
+            extents.append((self.section_offset(index) if size else 0, size))
+            room -= size
+        if room < 0:  # or a small file could fill the memory
+            raise CorruptInputError(self.name, "its sections overlap")
+        return self._contents.read_all(extents)
 
     def strings(self, index: i64) -> StringTable:
         return StringTable(self.name, self.section_data(index))

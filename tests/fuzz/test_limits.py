@@ -12,6 +12,8 @@ from ldplugin.gcc.container import Container
 from ldplugin.inputs.elf import ElfFile
 
 RLE_BLOCK = 1 << 17
+SECTION_HEADER = 64
+SH_OFFSET = 24
 
 
 def capped():
@@ -56,6 +58,21 @@ def test_a_huge_section(frame, said, tmp_path):
     (tmp_path / "library.o").write_bytes(b"".join(container.finish()))
     message = refusal(tmp_path)
     assert all(part in message for part in ("library.o", ".gnu.lto_.decls", said))
+
+
+@pytest.mark.parametrize("kind", ["lto", "refs"])
+def test_thousands_of_sections_that_each_span_the_file(kind, tmp_path):
+    elf = ElfFile("library.o", (SEEDS / "library.o").read_bytes())
+    container, count = Container(elf), 20_000
+    for index in elf.sections_named(".gnu.lto_"):
+        container.add(elf.section_name(index), [elf.section_data(index)])
+    for unit in range(count):
+        container.add(f".gnu.lto_.{kind}.{unit:x}", [])
+    data = bytearray(b"".join(container.finish()))
+    for header in range(len(data) - count * SECTION_HEADER, len(data), SECTION_HEADER):
+        struct.pack_into("<QQ", data, header + SH_OFFSET, 0, len(data))  # and the size
+    (tmp_path / "library.o").write_bytes(data)
+    assert "library.o: its sections overlap" in refusal(tmp_path)
 
 
 @pytest.mark.parametrize(
