@@ -68,12 +68,15 @@ class Workers(ExitStack):
         os.write(writer, bytes(range(len(batches) - 1)))  # the last is done here, while the workers exit
         os.close(writer)
 
+        def run(batch: list[int]) -> list[int]:
+            for index in batch:
+                job(index)
+            return batch
+
         def work() -> list[list[int]]:
             done: list[int] = []
             while ticket := os.read(tickets, 1):
-                for index in batches[ticket[0]]:
-                    job(index)
-                    done.append(index)
+                done += run(batches[ticket[0]])
             return [done]
 
         answers = []
@@ -81,15 +84,11 @@ class Workers(ExitStack):
             for _ in range(helpers):
                 answers.append(self.start(work))
         own_work()
-        left = set(range(len(weights))).difference(*work())
-        for index in batches[-1] if batches else []:
-            job(index)
-            left.remove(index)
+        left = set(range(len(weights))).difference(*work(), *map(run, batches[-1:]))
         for answer in answers:
             with suppress(WorkerLostError):
                 left.difference_update(next(answer))
-        for index in sorted(left):
-            job(index)
+        run(sorted(left))
 
 
 def _messages(pipe: BinaryIO) -> Iterator[Any]:

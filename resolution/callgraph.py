@@ -410,6 +410,12 @@ class Edge:
     def __repr__(self) -> str:
         return f"<call {self.caller.name} -> {self.callee.name}>"
 
+    def redirect(self, callee: Node) -> None:
+        self.callee.remove_caller(self)
+        self.callee = callee
+        self.judged = self.refuted = 0
+        callee.add_caller(self)
+
 
 @final
 class Reference:

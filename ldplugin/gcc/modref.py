@@ -20,7 +20,6 @@ from resolution.callgraph import Node
 from resolution.ipa.inline.summary import ANCESTOR, PASSED_ON
 
 _UNKNOWN_PARAMETER: Final = -1
-_NO_CALLS: Final[list[dict[int, int]]] = []
 _RANGE_FIELDS: Final = 4  # of an access: the offset from the parameter, then offset, size and maximum size
 _SIDE_EFFECTS: Final = 2  # among a summary's flags
 
@@ -86,8 +85,8 @@ class _SectionReader:
             calls = streamed(node).calls
             keep = node in wanted and not (calls and self.is_gcc_11)
             summary = Summary() if keep else None
-            self._read_summary(summary, _passed_to_itself(node) if keep else _NO_CALLS)
-            escapes = self._read_escapes(calls, keep)
+            self._read_summary(summary, _passed_to_itself(node) if keep else [])
+            escapes = self._read_escapes(calls)
             if summary is not None:
                 if calls:
                     _close_recursion(summary, escapes)
@@ -149,7 +148,7 @@ class _SectionReader:
                 stream.skip_numbers(_RANGE_FIELDS * self.coefficients)
         return parameters
 
-    def _read_escapes(self, calls: i64, keep: bool) -> list[tuple[int, int, bool]]:
+    def _read_escapes(self, calls: i64) -> list[tuple[int, int, bool]]:
         """Where a parameter goes to a call: which, as which argument, and whether itself or what it points at."""
         stream = self.stream
         escapes: list[tuple[int, int, bool]] = []
@@ -159,9 +158,7 @@ class _SectionReader:
             for _escape in range(stream.vl()):
                 parameter, argument = stream.signed_vl(), stream.vl()
                 stream.vl()
-                direct = stream.bits(1) != 0
-                if keep:
-                    escapes.append((parameter, argument, direct))
+                escapes.append((parameter, argument, stream.bits(1) != 0))
         return escapes
 
 

@@ -33,13 +33,6 @@ def _drop(edges: list[Edge], edge: Edge) -> None:
     edges.pop(index)
 
 
-def redirect(edge: Edge, callee: Node) -> None:
-    edge.callee.remove_caller(edge)
-    edge.callee = callee
-    edge.judged = edge.refuted = 0
-    callee.add_caller(edge)
-
-
 def calls_within(node: Node) -> list[Edge]:
     """The calls that are left in a function and its inline copies, in GCC's order."""
     found: list[Edge] = []
@@ -187,7 +180,7 @@ class CallEditor:
                 self.drop_guess(edge)
             return
         if edge.is_direct:
-            redirect(edge, self.unreachable(edge.caller))
+            edge.redirect(self.unreachable(edge.caller))
         else:
             self.make_direct(edge, self.unreachable(edge.caller))
         edge.inline_failed = verdicts.UNREACHABLE

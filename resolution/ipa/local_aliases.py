@@ -18,9 +18,7 @@ def call_recursively_through_aliases(table: SymbolTable, options: WpaOptions) ->
             continue
         for edge in node.callees:
             if edge.callee is node:
-                node.remove_caller(edge)
-                edge.callee = local_alias(table, node, options)
-                edge.callee.add_caller(edge)
+                edge.redirect(local_alias(table, node, options))
 
 
 def bypass_interposition(table: SymbolTable, options: WpaOptions) -> None:

@@ -4,7 +4,6 @@ import random
 
 from resolution.callgraph import ADDRESS, LOAD, Node, SymbolTable
 from resolution.ipa import uses
-from resolution.ipa.calls import redirect
 
 
 def listed(table, node):
@@ -33,7 +32,7 @@ def test_uses_and_callers_follow_edits():
             edge = chance.choice(node.callees)
             callers[edge.callee].remove(edge)
             callers[other].append(edge)
-            redirect(edge, other)
+            edge.redirect(other)
         elif step == 17 and node.references:
             node.references.pop().drop()
         elif step == 18:

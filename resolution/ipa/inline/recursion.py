@@ -6,7 +6,6 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from resolution.callgraph import Edge, Node
-from resolution.ipa.calls import redirect
 from resolution.ipa.inline.legality import nesting_of
 from resolution.ipa.inline.queue import CallQueue
 from resolution.ipa.inline.summary import NO_SUMMARY
@@ -95,7 +94,7 @@ def unroll(inliner: Inliner, first: Edge) -> bool:
 
 
 def _aim(edge: Edge, callee: Node) -> None:
-    redirect(edge, callee)
+    edge.redirect(callee)
     edge.estimated = False
 
 

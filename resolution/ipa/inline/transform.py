@@ -6,7 +6,7 @@ from librt.vecs import append
 from mypy_extensions import i64
 
 from resolution.callgraph import Edge, Node, SymbolTable
-from resolution.ipa.calls import INDIRECTION_SIZE, INDIRECTION_TIME, CallEditor, calls_within, redirect
+from resolution.ipa.calls import INDIRECTION_SIZE, INDIRECTION_TIME, CallEditor, calls_within
 from resolution.ipa.inline import function_options as flags
 from resolution.ipa.inline import sreal
 from resolution.ipa.inline.arguments import count_uses, replace_address_use, restate_arguments, restate_target
@@ -67,7 +67,7 @@ class Inliner:
 
     def _attach_copy(self, edge: Edge, callee: Node, outer: Node, keeps_callee: bool) -> None:
         if edge.callee is not callee:
-            redirect(edge, callee)
+            edge.redirect(callee)
         if not keeps_callee and can_vanish(callee, edge):
             self.program_size -= callee.size if counts_as_program(callee) else i64(0)
             copy = self.copier.move(callee, edge.count, edge.count_quality, outer)
