@@ -1,10 +1,7 @@
 """The `ltolink` command."""
 
-import gc
-import os
-import signal
 import sys
-from typing import Final, NoReturn
+from typing import Final
 
 from ldplugin.api import run_link, scenario_path
 from ldplugin.cli.arguments import USAGE, Arguments, check_reporting_options
@@ -17,38 +14,10 @@ from ldplugin.result import Link
 from ldplugin.settings import check_partitioning, parse_parameter
 from ldplugin.staging import Staging
 
-_EXIT_BY_SIGNAL: Final = 128
 _NEEDING_A_PLAN: Final = ("--why", "--against", "--html", "--what-if", "--export-scenario")
 
 
-class _Terminated(BaseException):
-    """Like an interrupt, a request to terminate unwinds the run, which removes its scratch files and its processes."""
-
-
-def _terminate(number: int, frame: object) -> NoReturn:
-    raise _Terminated
-
-
-def run() -> NoReturn:
-    """The entry point. It leaves without tidying up, since freeing a large link takes as long as partitioning it."""
-    gc.disable()
-    signal.signal(signal.SIGTERM, _terminate)
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if our parent ignored it, we would get no tool's exit status
-    kept: list[Link] = []
-    try:
-        status = main(sys.argv[1:], sys.argv[0], kept)
-        sys.stdout.flush()
-    except KeyboardInterrupt:
-        status = _EXIT_BY_SIGNAL + signal.SIGINT
-    except _Terminated:
-        status = _EXIT_BY_SIGNAL + signal.SIGTERM
-    except BrokenPipeError:
-        status = _EXIT_BY_SIGNAL + signal.SIGPIPE
-    sys.stderr.flush()
-    os._exit(status)
-
-
-def main(words: list[str], program: str = "ltolink", kept: list[Link] | None = None) -> int:
+def main(words: list[str], program: str = "ltolink", kept: list[object] | None = None) -> int:
     """The link is added to `kept`, and so outlives the call."""
     try:
         if is_linker_name(program):
@@ -71,7 +40,7 @@ def main(words: list[str], program: str = "ltolink", kept: list[Link] | None = N
     return EXIT_BAD_INPUT
 
 
-def _main(arguments: Arguments, kept: list[Link]) -> int:
+def _main(arguments: Arguments, kept: list[object]) -> int:
     if "--help" in arguments.switches:
         say(USAGE)
         return 0
