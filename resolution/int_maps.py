@@ -11,6 +11,9 @@ _VALUE: Final = 1
 _BUCKET: Final = 2
 
 _FIRST_BUCKETS: Final = 8
+_HASH_MASK: Final = (1 << 31) - 1
+_NUMBER_BITS: Final = 32
+_NUMBER_MASK: Final = (1 << _NUMBER_BITS) - 1
 _Value = TypeVar("_Value")
 
 
@@ -79,3 +82,40 @@ class IntMap(Generic[_Value]):
         self.values.append(value)
         self._numbers.put(key, len(self.values))
         return value
+
+
+@final
+class HashIndex:
+    """Finds things that are numbered from 1 by a hash, of which 31 bits count. The caller compares the candidates."""
+
+    def __init__(self) -> None:
+        self._buckets: vec[i64] = vec[i64]([0] * _FIRST_BUCKETS)  # a hash, and below it a number
+        self._size: i64 = 0
+        self._hash: i64 = 0  # that is being looked for
+        self._at: i64 = 0
+
+    def first(self, key_hash: i64) -> i64:
+        """The first candidate, or 0."""
+        self._hash = key_hash & _HASH_MASK
+        self._at = self._hash - 1
+        return self.next()
+
+    def next(self) -> i64:
+        while True:
+            self._at = (self._at + 1) & (len(self._buckets) - 1)
+            bucket = self._buckets[self._at]
+            if not bucket or bucket >> _NUMBER_BITS == self._hash:
+                return bucket & _NUMBER_MASK
+
+    def add(self, number: i64) -> None:
+        """Under the hash whose candidates have just run out."""
+        self._buckets[self._at] = self._hash << _NUMBER_BITS | number
+        self._size += 1
+        if 3 * self._size > 2 * len(self._buckets):
+            old = self._buckets
+            buckets = self._buckets = vec[i64]([0] * (2 * len(old)))
+            for bucket in old:
+                at = bucket >> _NUMBER_BITS & (len(buckets) - 1)
+                while bucket and buckets[at]:
+                    at = (at + 1) & (len(buckets) - 1)
+                buckets[at] |= bucket

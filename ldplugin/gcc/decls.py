@@ -30,7 +30,6 @@ _MAX_TRIAL_RECORDS: Final = 2_000_000
 
 # Room for the trees is set aside by the compressed size of the sections, so that the pool need not move as it grows.
 _WORDS_PER_BYTE: Final = 3
-_WORDS_PER_SCC: Final = 256  # of that room, for each SCC that is kept
 _MAX_CAPACITY: Final = 1 << 26
 
 # A worker pays from about this much compressed input. What the workers read is merged here, which limits their number.
@@ -65,7 +64,7 @@ def _packed_size(unit: Unit) -> int:
 
 def _merger_for(units: list[Unit], release: Release, shapes: list[Shape], dialect: Dialect) -> TreeMerger:
     capacity = min(sum([_packed_size(unit) for unit in units]) * _WORDS_PER_BYTE, _MAX_CAPACITY)
-    return TreeMerger(Trees(release, shapes, dialect, capacity), capacity // _WORDS_PER_SCC)
+    return TreeMerger(Trees(release, shapes, dialect, capacity))
 
 
 def _shares(units: list[Unit], workers: Workers) -> list[list[Unit]]:

@@ -21,6 +21,7 @@ from ldplugin.gcc.shapes import (
     TREE_TYPE,
     TYPE,
     TYPE_CONTEXT,
+    UNIT_DECL,
     VAR_DECL,
 )
 from ldplugin.gcc.trees import (
@@ -31,12 +32,14 @@ from ldplugin.gcc.trees import (
     FLAGS,
     HEADER,
     HEADER_FIRST,
+    NULL_TREE,
     REFERENCES,
     TEXT,
     U32_MASK,
     Trees,
     zeros,
 )
+from resolution.int_maps import HashIndex
 
 # The fields of an SCC that prevails. It is named by its offset in one flat array, and 0 is none.
 SCC_HASH: Final = 0
@@ -68,14 +71,11 @@ class TreeCounts:
 
 @final
 class TreeMerger:
-    def __init__(self, trees: Trees, expected_sccs: i64 = 0) -> None:
+    def __init__(self, trees: Trees) -> None:
         self.trees: Final = trees
         self.counts: Final = TreeCounts()
-        self._buckets: i64 = 1 << 10
-        while self._buckets < 2 * expected_sccs:
-            self._buckets *= 2
-        # A bucket has the number of an SCC, and above that the bits of its hash that did not choose the bucket.
-        self._table: vec[u32] = zeros(self._buckets)
+        self._by_anchor: vec[u32] = zeros(0)  # the first SCC of each
+        self._by_hash: Final = HashIndex()  # the others
         self.sccs: vec[u32] = zeros(SCC)
         self._expected: i64 = 0  # units that share headers have long runs of the same SCCs, so the next is a good guess
 
@@ -130,30 +130,40 @@ class TreeMerger:
 
     def _look_up(self, first: i64, size: i64, scc_hash: i64) -> i64:
         """An SCC that is not there is added, and 0 returned."""
-        table, mask = self._table, self._buckets - 1
-        bucket = scc_hash & mask
-        while entry := i64(table[bucket]):
-            if (entry ^ scc_hash) <= mask and self._matches((entry & mask) * SCC, first, size, scc_hash):
-                return (entry & mask) * SCC
-            bucket = (bucket + 1) & mask
+        anchor = self._anchor(first)
+        if anchor >= len(self._by_anchor):
+            self._by_anchor = extend(self._by_anchor, zeros(anchor + 1))
+        scc = i64(self._by_anchor[anchor])
+        if not scc:
+            self._by_anchor[anchor] = u32(self._add(first, size, scc_hash))
+        elif not self._matches(scc, first, size, scc_hash):
+            scc = self._by_hash.first(scc_hash)
+            while scc and not self._matches(scc, first, size, scc_hash):
+                scc = self._by_hash.next()
+            if not scc:
+                self._by_hash.add(self._add(first, size, scc_hash))
+        return scc
+
+    def _anchor(self, first: i64) -> i64:
+        """The newest tree outside the SCC that its first member refers to, units apart. Equal SCCs have the same.
+
+        Most often it was read just before, for this SCC's sake. To see that nothing is filed under it yet is much
+        quicker than to wait for a random place in a hash table.
+        """
+        trees = self.trees
+        start = trees.start(first) + HEADER
+        anchor: i64 = NULL_TREE
+        for at in range(start, start + trees.reference_count(first)):
+            target = i64(trees.pool[at])
+            if anchor < target < first and trees.kind(target) != UNIT_DECL:
+                anchor = target
+        return anchor
+
+    def _add(self, first: i64, size: i64, scc_hash: i64) -> i64:
         scc: i64 = len(self.sccs)
         sccs = self.sccs = extend(self.sccs, _BLANK)
         sccs[scc + SCC_HASH], sccs[scc + SCC_FIRST], sccs[scc + SCC_SIZE] = u32(scc_hash), u32(first), u32(size)
-        table[bucket] = u32(scc_hash & ~mask | scc // SCC)
-        if 2 * scc > self._buckets * SCC:
-            self._grow()
-        return 0
-
-    def _grow(self) -> None:
-        self._buckets *= 2
-        table = self._table = zeros(self._buckets)
-        mask = self._buckets - 1
-        for scc in range(i64(SCC), len(self.sccs), SCC):
-            scc_hash = i64(self.sccs[scc + SCC_HASH])
-            bucket = scc_hash & mask
-            while table[bucket]:
-                bucket = (bucket + 1) & mask
-            table[bucket] = u32(scc_hash & ~mask | scc // SCC)
+        return scc
 
     def _adopt_die(self, older: i64, newer: i64) -> None:
         """A decl first seen in a unit without -g takes the debug information of a later twin."""

@@ -35,6 +35,7 @@ from ldplugin.gcc.shapes import (
 )
 from ldplugin.gcc.stream import InputStream, MalformedError, UnsupportedError
 from ldplugin.inputs.files import decode_name
+from resolution.int_maps import HashIndex
 
 NULL_TREE: Final = 0
 TREE_BITS: Final = 27  # so that two trees and a code make one native integer
@@ -110,10 +111,10 @@ class Trees:
 
         self.texts: Final[list[bytes]] = [b""]
         self._text_indices: Final[dict[bytes, int]] = {}
-        self._identifiers: Final[dict[bytes, int]] = {}  # each has a number, by which the next two are indexed
-        self._spellings: Final[list[bytes]] = []
-        self._identifier_trees: vec[u32] = vec[u32]()
-        self._expected_identifier: i64 = 0
+        self._identifiers: Final = HashIndex()  # each has a number, by which the next two are indexed
+        self._spellings: Final[list[bytes]] = [b""]
+        self._identifier_trees: vec[u32] = zeros(1)
+        self._expected_identifier: i64 = 1
         self.options: Final[list[OptionNode]] = []
         self._option_indices: Final[dict[object, int]] = {}
         self.files: Final[list[SourceFile]] = [SourceFile(b"", b"", False), SourceFile(b"<built-in>", b"", False)]
@@ -144,8 +145,7 @@ class Trees:
                 self.set_small_integer(tree, int(entry.text))
             elif entry.text:
                 self.set(tree, TEXT, self.intern_text(entry.text.encode()))
-            if self.kind(tree) == IDENTIFIER:
-                self._identifiers[entry.text.encode()] = len(self._spellings)
+            if self.kind(tree) == IDENTIFIER and not self._find_identifier(entry.text.encode()):
                 self._add_identifier(tree, entry.text.encode())
             if entry.code_name == "error_mark" and not self.error_mark:
                 self.error_mark = tree
@@ -238,8 +238,8 @@ class Trees:
         """The one identifier of this spelling. Units that share headers name them in the same order."""
         number = self._expected_identifier
         if number == len(self._spellings) or self._spellings[number] != text:
-            number = self._identifiers.setdefault(text, len(self._spellings))
-            if number == len(self._spellings):
+            number = self._find_identifier(text)
+            if not number:
                 self._add_identifier(self.count, text)
                 self.begin(self.release.identifier_code)
                 self.set(self.count - 1, BASE, base)
@@ -249,7 +249,15 @@ class Trees:
         self._expected_identifier = number + 1
         return i64(self._identifier_trees[number])
 
+    def _find_identifier(self, text: bytes) -> i64:
+        number = self._identifiers.first(hash(text))
+        while number and self._spellings[number] != text:
+            number = self._identifiers.next()
+        return number
+
     def _add_identifier(self, tree: i64, text: bytes) -> None:
+        """One that has just not been found."""
+        self._identifiers.add(len(self._spellings))
         self._spellings.append(text)
         self._identifier_trees = append(self._identifier_trees, u32(tree))
 
