@@ -354,6 +354,11 @@ class Node:
         return reference
 
 
+def uid_of(node: Node) -> int:
+    """To sort by."""
+    return node.uid
+
+
 def _with(uses: list[_Use], use: _Use, shared_empty: list[_Use]) -> list[_Use]:
     if uses is shared_empty:
         return [use]

@@ -5,13 +5,13 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from ldplugin.gcc import shapes
-from ldplugin.gcc.bodies.sections import open_body, read_initializer
+from ldplugin.gcc.bodies.sections import open_body, read_bodies_ahead, read_initializer
 from ldplugin.gcc.node_format import streamed
 from ldplugin.gcc.node_reader import NodeReader
 from ldplugin.gcc.scalars import Scalars
 from ldplugin.gcc.tree_merge import TreeMerger
 from ldplugin.gcc.trees import FLAGS, NULL_TREE
-from ldplugin.gcc.unit import Reading, SectionReader
+from ldplugin.gcc.unit import Reading, SectionReader, Unit
 from resolution.callgraph import INITIALIZER_IN_BODY, Node
 from resolution.int_maps import IntMap
 from resolution.ipa.devirt.classes import ClassType, Member, Subobject
@@ -35,6 +35,7 @@ class ClassReader:
         self._by_name: Final[IntMap[ClassType]] = IntMap()  # by the identifier of the mangled name; else by the tree
         self._definitions: Final[dict[int, int]] = {}  # of polymorphic classes: the first tree of each name
         self._vtables: Final[dict[str, Node]] = {}
+        self._unread: Final[dict[Unit, list[Node]]] = {}  # the vtables of the units that no call has led to yet
         self._depth: i64 = 0
         self.gave_up = False  # on types nested too deeply to follow; the hierarchy is then not to be used
 
@@ -42,8 +43,10 @@ class ClassReader:
         """None if the program has no polymorphic class."""
         trees = self._trees
         for node in self._nodes.table.nodes:
-            if node.virtual and not node.is_function and node.prevailing is None and (node.public or node.external):
-                self._vtables[node.name] = node
+            if node.virtual and not node.is_function and node.prevailing is None:
+                self._unread.setdefault(streamed(node).unit, []).append(node)
+                if node.public or node.external:
+                    self._vtables[node.name] = node
         for tree in range(trees.preloaded + 1, trees.count):
             if trees.kind(tree) == shapes.BINFO:
                 record = self._scalars.main_variant(trees.reference(tree, shapes.TREE_TYPE))
@@ -160,6 +163,7 @@ class ClassReader:
         unit = origin.unit
         initial = trees.initial(origin.decl)
         if vtable.initializer == INITIALIZER_IN_BODY and origin.has_body():
+            read_bodies_ahead(unit, self._unread.pop(unit, []))
             with Reading(unit, vtable.name) as reading:
                 initial = read_initializer(open_body(reading, self._merger, self._sections, origin)[0])
         if trees.kind(initial) != shapes.CONSTRUCTOR:

@@ -19,6 +19,7 @@ from resolution.callgraph import (
     Fate,
     Node,
     SymbolTable,
+    uid_of,
 )
 from resolution.diagnostics import Diagnostic, Severity
 from resolution.ipa.binding import binds_to_current_def, is_available, prevails
@@ -45,20 +46,17 @@ _DEFINED_ELSEWHERE: Final = (
 
 def choose_prevailing(table: SymbolTable, unit_names: list[str]) -> list[Diagnostic]:
     """Sets `prevailing` on every node that gives way to another. Returns the clashes that GCC would refuse."""
-    candidates: dict[str, list[Node]] = {}
+    firsts: dict[str, Node] = {}
+    contests: dict[Node, list[Node]] = {}
     for node in table.nodes:
         if (node.public or node.external) and node.is_real_symbol():
             # The assembler name of a register variable is that of its register, which unrelated variables may share.
-            key = f"{node.name}/{node.decl_uid}" if node.hard_register else node.name
-            rivals = candidates.get(key)
-            if rivals is None:
-                candidates[key] = [node]
-            else:
-                rivals.append(node)
+            first = firsts.setdefault(f"{node.name}/{node.decl_uid}" if node.hard_register else node.name, node)
+            if first is not node:
+                contests.setdefault(first, [first]).append(node)
     diagnostics: list[Diagnostic] = []
-    for rivals in candidates.values():
-        if len(rivals) > 1:
-            _settle(rivals, unit_names, diagnostics)
+    for first in sorted(contests, key=uid_of):
+        _settle(contests[first], unit_names, diagnostics)
     return diagnostics
 
 

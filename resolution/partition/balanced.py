@@ -6,9 +6,10 @@ one with the most weight inside it for the weight that leaves it.
 
 from typing import Final, final
 
-from mypy_extensions import i64
+from librt.vecs import extend, vec
+from mypy_extensions import i64, u32
 
-from resolution.callgraph import NO_EDGES, NO_REFERENCES, Edge, Node
+from resolution.callgraph import NO_REFERENCES, Edge, Node
 from resolution.ipa import uses
 from resolution.ipa.binding import root_reason
 from resolution.ipa.counts import is_zero, times_ratio
@@ -90,6 +91,29 @@ class _Balancer:
         self.visited: i64 = 0  # members of the current partition whose edges have been weighed
         self.cost: i64 = 0
         self.internal: i64 = 0  # unlike the cost, this runs on from one partition to the next
+        # By uid, the weight of the uses of a node: of all, and of those by the members that have been visited.
+        count = len(placement.table.every_node)
+        self.incoming: Final = vec[i64]([0] * count)
+        self.from_visited: Final = vec[i64]([0] * count)
+        self.counted_in: Final = vec[u32]([0] * count)  # the partition that `from_visited` is about
+        self.partition: u32 = 0
+        self.weights: vec[u32] = vec[u32]()  # of the calls that count, each at the index of its use
+        self._weigh_calls()
+
+    def _weigh_calls(self) -> None:
+        table = self.placement.table
+        for node in table.nodes:
+            first = uses.first_use(table, node)
+            if len(self.weights) < len(table.uses):
+                self.weights = extend(self.weights, vec[u32]([0] * len(table.uses)))
+            if not node.callees or not self._counts_uses_by(node):
+                continue
+            for index in range(len(node.callees)):
+                callee = uses.uid_of(i64(table.uses[first + index]))
+                if self.placement.classes[callee] == PARTITIONED and callee != node.uid:
+                    weight = call_weight(node.callees[index])
+                    self.weights[first + index] = u32(weight)
+                    self.incoming[callee] += weight
 
     def run(self) -> list[Group]:
         placement, parameters = self.placement, self.parameters
@@ -126,6 +150,7 @@ class _Balancer:
         placement = self.placement
         group = placement.group
         self.visited = self.cost = 0
+        self.partition += 1
         best: _Cut | None = None
         while step < len(self.functions):
             function = self.functions[step]
@@ -168,38 +193,50 @@ class _Balancer:
     def _visit(self, node: Node) -> None:
         """Weighs the edges of a new member, and pulls in the variables that belong with it."""
         placement = self.placement
-        first = uses.first_use(placement.table, node)
-        for index in range(len(node.callees)):
-            if placement.classes[uses.uid_of(i64(placement.table.uses[first + index]))] == PARTITIONED:
-                edge = node.callees[index]
-                if self._counts(node, edge.callee):
-                    self._weigh(edge.callee, call_weight(edge))
-        for edge in node.callers if placement.is_partitioned(node) else NO_EDGES:
-            if self._counts(edge.caller, node):
-                self._weigh(edge.caller, call_weight(edge))
+        self._visit_calls(node)
         for reference in node.references:
             other = reference.referred
             if self._counts(node, other):
                 if self._is_free_variable(other):
                     placement.add(other)
-                self._weigh(other, 1)
+                self._weigh(other.uid, 1)
         for reference in node.referring if placement.is_partitioned(node) else NO_REFERENCES:
             other = reference.referring
             if self._counts(other, node):
                 if self._is_free_variable(other) and root_reason(other):
                     placement.add(other)
-                self._weigh(other, 1)
+                self._weigh(other.uid, 1)
+
+    def _visit_calls(self, node: Node) -> None:
+        table = self.placement.table
+        at = uses.first_use(table, node)
+        while uses.is_call(use := i64(table.uses[at])):
+            if weight := i64(self.weights[at]):
+                callee = uses.uid_of(use)
+                self._weigh(callee, weight)
+                self.from_visited[callee] = self._weight_from_visited(callee) + weight
+                self.counted_in[callee] = self.partition
+            at += 1
+        inside = self._weight_from_visited(node.uid)
+        self.cost += self.incoming[node.uid] - 2 * inside
+        self.internal += inside
+
+    def _weight_from_visited(self, uid: i64) -> i64:
+        return self.from_visited[uid] if self.counted_in[uid] == self.partition else i64(0)
 
     def _is_free_variable(self, node: Node) -> bool:
         return not node.is_function and not node.no_reorder and self.placement.is_waiting(node)
 
     def _counts(self, user: Node, target: Node) -> bool:
-        if user.alias or user is target or not self.placement.is_partitioned(target):
+        return user is not target and self.placement.is_partitioned(target) and self._counts_uses_by(user)
+
+    def _counts_uses_by(self, user: Node) -> bool:
+        if user.alias:
             return False
         outer = container_of(user) if user.thunk or user.inlined_to is not None else user
         return self.placement.classes[outer.uid] != EXTERNAL
 
-    def _weigh(self, other: Node, weight: i64) -> None:
+    def _weigh(self, other: i64, weight: i64) -> None:
         index = self.placement.index_of(other)
         if 0 <= index < self.visited:  # it was counted as leaving when the other end was visited
             self.cost -= weight

@@ -89,9 +89,9 @@ class Placement:
     def is_waiting(self, node: Node) -> bool:
         return self.is_partitioned(node) and not self.is_placed(node)
 
-    def index_of(self, node: Node) -> i64:
-        """Its place in the current group; negative if it is not there."""
-        return i64(self._index[node.uid])
+    def index_of(self, uid: i64) -> i64:
+        """A node's place in the current group; negative if it is not there."""
+        return i64(self._index[uid])
 
     def size_of(self, node: Node) -> i64:
         return node.size if self.is_partitioned(node) and not node.alias else i64(0)
@@ -132,7 +132,7 @@ class Placement:
         while pending:
             node = pending.pop()
             kind = self.classes[node.uid]
-            if self.index_of(node) >= 0 or kind == EXTERNAL or (kind == PARTITIONED and self.is_placed(node)):
+            if self.index_of(node.uid) >= 0 or kind == EXTERNAL or (kind == PARTITIONED and self.is_placed(node)):
                 continue
             self._index[node.uid] = i32(len(group.members))
             self._copies[node.uid] += 1

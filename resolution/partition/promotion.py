@@ -9,7 +9,7 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import u8
 
-from resolution.callgraph import Node, SymbolTable
+from resolution.callgraph import Node, SymbolTable, uid_of
 from resolution.partition.boundary import Partition
 from resolution.partition.members import Placement
 
@@ -54,7 +54,7 @@ class _Promoter:
                     present.setdefault(node.name, []).append(node)
         for nodes in present.values():
             if len(nodes) > 1:
-                for node in sorted(nodes, key=_uid):
+                for node in sorted(nodes, key=uid_of):
                     if self._is_private(node):
                         self._rename(node)
 
@@ -79,10 +79,6 @@ class _Promoter:
         for alias in node.aliases():
             if alias.transparent_alias and not alias.weakref and alias.name == node.name:
                 self.result.renamed[alias] = name
-
-
-def _uid(node: Node) -> int:
-    return node.uid
 
 
 def promote_statics(partitions: list[Partition], placement: Placement) -> Promotion:
