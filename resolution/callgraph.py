@@ -9,7 +9,7 @@ from enum import Enum
 from typing import TYPE_CHECKING, Final, TypeVar, final
 
 from librt.vecs import vec
-from mypy_extensions import i64, u32
+from mypy_extensions import i32, i64, u32
 
 from resolution.ipa.icf.candidates import Candidate
 from resolution.ipa.inline.function_options import DEFAULT_TARGET, NO_OPTIONS
@@ -117,7 +117,6 @@ class Node:
         self.referring = NO_REFERENCES
         self.same_comdat_group: list[Node] | None = None  # one list that all members share; None if it is alone
         self.clone_of: Node | None = None  # whose body it shares; that one need not be in the table any more
-        self.kept_by: Node | None = None  # the first user found on the way from a root
         self.count: i64 = UNKNOWN_COUNT
         self.count_quality: i64 = 0
         self.frequency: i64 = NORMAL_FREQUENCY
@@ -195,6 +194,7 @@ class Node:
         self.prevailing: Node | None = None  # of a merged node
         self.folded_into: Node | None = None  # the twin that it has become an alias of, or a wrapper around
         self.icf_merged = False  # it is one of such twins
+        self.kept_by: Node | None = None  # the first user found on the way from a root
         self.root_reason = ""
         self.visibility_reason = ""
 
@@ -245,7 +245,7 @@ class Node:
         return self.same_comdat_group is not None and not self.public
 
     def is_ifunc(self) -> bool:
-        return "ifunc" in self.attributes
+        return self.attributes is not NO_ATTRIBUTES and "ifunc" in self.attributes
 
     def has_body(self) -> bool:
         return self.definition and not self.alias and not self.thunk
@@ -305,7 +305,7 @@ class Node:
 
     def remove(self, fate: Fate) -> None:
         """The table lists it until the next `SymbolTable.sweep`."""
-        self.fate, self.kept_by = fate, None
+        self.fate = fate
         self.leave_comdat_group()
         self.drop_uses()
 
@@ -459,6 +459,7 @@ class SymbolTable:
         self.next_edge_uid: i64 = 0
 
         self.uses: vec[u32] = vec[u32]([0])  # see ipa/uses.py
+        self.keepers: vec[i32] = vec[i32]()  # by uid, as of the last search for what is reachable
         self.has_summaries = False  # without them, nothing is inlined
         self.predicates: Final = Predicates()
         self.hierarchy: Hierarchy | None = None

@@ -9,7 +9,7 @@ from ldplugin.gcc.unit import units_of
 from ldplugin.inputs.elf import ElfFile
 from resolution.callgraph import NO_UNIT, VISIBILITY_DEFAULT, Node, SymbolTable
 from resolution.graph import Graph
-from resolution.ipa.reachability import remove_unreachable
+from resolution.ipa.reachability import record_keepers, remove_unreachable
 from resolution.partition.boundary import Partition
 from resolution.partition.members import EXTERNAL, Group, partitioning_class
 from resolution.partition.plan import Plan
@@ -136,5 +136,6 @@ def read_back(data: list[bytes], sizes: list[int], function_sizes: list[dict[str
         for node in partition.boundary:
             if node in joiner.promotion.promoted:
                 joiner.promotion.promoted[node] = partition.index
-    remove_unreachable(joiner.table, ours.options, before_inlining=False)  # for the record of what keeps each symbol
+    remove_unreachable(joiner.table, ours.options, before_inlining=False)
+    record_keepers(joiner.table)
     return ReadBack(ours._replace(table=joiner.table), Plan(partitions, joiner.promotion), data)

@@ -57,8 +57,7 @@ class Scalars:
         self._node_by_decl: Final[vec[u32]] = zeros(trees.count)  # one more than its uid
         for node in table.every_node:
             self._node_by_decl[node.decl_uid] = u32(survivor_of(node).uid + 1)
-        self._types: Final[IntMap[ScalarType]] = IntMap()
-        self._types.add(NULL_TREE, OPAQUE_TYPE)
+        self._preloaded_types: Final[IntMap[ScalarType]] = IntMap()
         self._distinct_types: Final[IntMap[ScalarType]] = IntMap()
         self._constants: Final[IntMap[Constant]] = IntMap()
         self._distinct_constants: Final[dict[tuple[int, ScalarType, int, Node | None], Constant]] = {}
@@ -78,12 +77,11 @@ class Scalars:
         return self.trees.reference(tree, shapes.TYPE_MAIN_VARIANT) or tree
 
     def type_of(self, tree: i64) -> ScalarType:
-        found = self._types.get(tree)
-        if found is None:
-            main = self.main_variant(tree)
-            found = self._preloaded_type(main) if main <= self.trees.preloaded else self._streamed_type(main)
-            self._types.add(tree, found)
-        return found
+        main = self.main_variant(tree)
+        if main > self.trees.preloaded:
+            return self._streamed_type(main)
+        known = self._preloaded_types
+        return known.get(main) or known.add(main, self._preloaded_type(main))
 
     def _scalar_type(self, kind: i64, bits: i64, precision: i64, unsigned: bool) -> ScalarType:
         if not 0 < bits <= _MAX_PRECISION or not 0 < precision < _MAX_PRECISION:

@@ -15,7 +15,7 @@ from resolution.callgraph import Node
 from resolution.diagnostics import some
 from resolution.graph import Graph
 from resolution.ipa.options import WpaOptions
-from resolution.ipa.reachability import remove_unreachable
+from resolution.ipa.reachability import record_keepers, remove_unreachable
 from resolution.llvm.code import Function
 from resolution.llvm.ir import FUNCTION, THIN, Call, Global, Module
 from resolution.llvm.structs import MergedStruct, merge_structs, struct_mismatches
@@ -91,6 +91,7 @@ def read_graph(link: Link) -> None:
         builder.link()
         options = WpaOptions(shared_library=kind is OutputKind.DYN, incremental=kind is OutputKind.REL)
         remove_unreachable(builder.table, options, before_inlining=False)
+        record_keepers(builder.table)
         link.graph = Graph(builder.table, builder.unit_names, options)
     link.remarks.append("Sizes are IR instructions before inlining. The partitions are ltolink's plan, not LLVM's.")
     if any(module.summary == THIN for module in program.modules):

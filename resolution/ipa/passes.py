@@ -7,7 +7,7 @@ from resolution.ipa.frequencies import Frequencies
 from resolution.ipa.icf.folding import fold_identical
 from resolution.ipa.inline.passes import inline_functions
 from resolution.ipa.options import WpaOptions
-from resolution.ipa.reachability import remove_unreachable
+from resolution.ipa.reachability import record_keepers, remove_unreachable
 from resolution.ipa.variable_flags import discover_variable_flags
 from resolution.ipa.visibility import localize_symbols
 
@@ -39,3 +39,4 @@ def analyze_whole_program(table: SymbolTable, options: WpaOptions) -> None:
 
     if discover_variable_flags(table, options):
         remove_unreachable(table, options, before_inlining=False)
+    record_keepers(table)

@@ -99,9 +99,6 @@ class _Walk:
                 self._follow_uses(uid, i64(self.plain_uses[uid]))
             else:
                 self._visit_definition(every_node[uid])
-        for node in self.table.nodes:
-            keeper = i64(self.keepers[node.uid])
-            node.kept_by = None if keeper == _NOBODY else every_node[keeper]
 
     def _is_plain(self, node: Node) -> bool:
         if node.fate is not None or not node.definition or node.external or node.alias:
@@ -110,10 +107,7 @@ class _Walk:
 
     def _enter(self, node: Node) -> None:
         self.addresses[node.uid] = _TAKEN if node.address_taken else _NOT_TAKEN
-        reason = root_reason(node) if node.definition else ""
-        if reason or node.kept_by is None:  # as it is for one that was a root before
-            node.root_reason = reason
-        if reason:
+        if node.definition and root_reason(node):
             self.mark(node, _REACHABLE, None)
         elif node.ref_by_asm:
             self.mark(node, _BOUNDARY, None)
@@ -184,6 +178,7 @@ def remove_unreachable(table: SymbolTable, options: WpaOptions, before_inlining:
     """Returns whether anything changed."""
     walk = _Walk(table, options, before_inlining)
     walk.run()
+    table.keepers = walk.keepers
 
     changed = vtables_changed = False
     for uid in range(len(table.every_node)):
@@ -200,6 +195,16 @@ def remove_unreachable(table: SymbolTable, options: WpaOptions, before_inlining:
     if changed and table.has_summaries:
         Frequencies(table, options).propagate_once()
     return changed or walk.edited
+
+
+def record_keepers(table: SymbolTable) -> None:
+    """After the last `remove_unreachable`: notes why each node has stayed."""
+    for node in table.nodes:
+        keeper = i64(table.keepers[node.uid])
+        if keeper != _NOBODY:
+            node.kept_by = table.every_node[keeper]
+        elif node.definition:
+            node.root_reason = root_reason(node)
 
 
 def _cut_down(node: Node, state: u8) -> bool:

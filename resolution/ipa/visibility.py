@@ -114,9 +114,8 @@ def _visibility(node: Node, options: WpaOptions) -> tuple[bool, str]:
     for attribute in _KEEPING_ATTRIBUTES:
         if attribute in node.attributes:
             return True, f"it has the attribute '{attribute}'"
-    for reference in node.referring:
-        if reference.referring.symver:
-            return True, "it has a symbol version"
+    if node.may_have_aliases and any(alias.symver for alias in node.aliases()):
+        return True, "it has a symbol version"
     if node.resolution is Resolution.PREVAILING_DEF_IRONLY:
         return False, "the linker saw no use outside LTO"
     if not options.incremental and node.comdat and _can_be_unshared(node, options):

@@ -6,6 +6,7 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from resolution.callgraph import Edge, Node
+from resolution.ipa import uses
 from resolution.ipa.inline.legality import nesting_of
 from resolution.ipa.inline.queue import CallQueue
 from resolution.ipa.inline.summary import NO_SUMMARY
@@ -16,20 +17,21 @@ _DONE: Final = 1 << 62
 
 def mark_cycles(inliner: Inliner, functions: list[Node]) -> None:
     """Numbers the strongly connected components of more than one function, by Tarjan's algorithm."""
-    lowest = vec[i64]([0] * len(inliner.table.every_node))  # the least place on the stack that a node can reach
+    table = inliner.table
+    lowest = vec[i64]([0] * len(table.every_node))  # the least place on the stack that a node can reach
     places, calls_left = lowest[:], lowest[:]
     stack: list[Node] = []
     for start in functions:
         path = [] if lowest[start.uid] else [start]
         while path:
             node = path[-1]
-            uid = node.uid
+            uid, first = node.uid, uses.first_use(table, node)
             if not lowest[uid]:
                 stack.append(node)
                 lowest[uid] = places[uid] = len(stack)
                 calls_left[uid] = len(node.callees)
             while calls_left[uid]:
-                name = node.callees[calls_left[uid] - 1].callee
+                name = table.every_node[uses.uid_of(i64(table.uses[first + calls_left[uid] - 1]))]
                 callee = name.ultimate_alias_target()
                 if callee.definition and inliner.legality.binds_to_body(name):
                     if not lowest[callee.uid]:
