@@ -78,12 +78,13 @@ class _Balancer:
         self.placement: Final = placement
         self.parameters: Final = parameters
         symbols = [node for node in placement.table.nodes if placement.is_partitioned(node)]
+        self.leftovers: Final = [node for node in symbols if not node.is_function or node.no_reorder]
         movable = [node for node in symbols if node.is_function and not node.no_reorder]
         self.functions: Final = sorted(movable, key=_first_run_then_order if placement.table.profile_runs else _order)
         # Symbols that may not move wait in a queue per kind, for a function that follows them in the source.
         # Before GCC 16 the queues run backwards, so they wait for one that follows them all.
         self.backwards: Final = placement.options.gcc_major < 16
-        fixed = sorted([node for node in symbols if node.no_reorder], key=_order, reverse=self.backwards)
+        fixed = sorted([node for node in self.leftovers if node.no_reorder], key=_order, reverse=self.backwards)
         self.fixed_functions: Final = [node for node in fixed if node.is_function]
         self.fixed_variables: Final = [node for node in fixed if not node.is_function]
         self.next_fixed: tuple[i64, i64] = (0, 0)
@@ -116,7 +117,7 @@ class _Balancer:
 
     def run(self) -> list[Group]:
         placement, parameters = self.placement, self.parameters
-        size_left = placement.total_size()
+        size_left = placement.total_size
         partitions_left: i64 = parameters.partitions
         target = self._target(size_left, partitions_left)
         groups = place_asm_units(placement, target)
@@ -136,8 +137,7 @@ class _Balancer:
             groups.append(placement.open_group())
             step = self._fill(step, self._target(size_left, partitions_left))
 
-        leftovers = [node for node in placement.table.nodes if not node.is_function or node.no_reorder]
-        self._add_in_order(leftovers)
+        self._add_in_order(self.leftovers)
         return groups
 
     def _target(self, size_left: i64, partitions_left: i64) -> i64:

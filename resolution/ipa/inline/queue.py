@@ -136,6 +136,7 @@ class CallQueue:
     def _consolidate(self) -> None:
         """Leaves the best out, and joins the trees of equal degree, going round the roots from the one after it."""
         roots, by_degree, count = self._roots, self._by_degree, self._root_count
+        elders, youngest, degrees = self._elders, self._youngest, self._degrees
         place: i64 = 0
         while i64(roots[place]) != self._best:
             place += 1
@@ -143,17 +144,16 @@ class CallQueue:
         for _root in range(count - 1):
             place = place + 1 if place + 1 < count else i64(0)
             tree = i64(roots[place])
-            degree = i64(self._degrees[tree])
+            degree = i64(degrees[tree])
             while other := by_degree[degree]:
                 swap = (tree ^ other) & self._lead(other, tree) >> 63  # a branch would be guessed wrong half the time
                 tree, other = tree ^ swap, other ^ swap
-                self._elders[other] = self._youngest[tree]
+                elders[other], youngest[tree] = youngest[tree], u32(other)
                 self._parents[other] = u32(tree)
                 self._marks[other] = 0
-                self._youngest[tree] = u32(other)
                 by_degree[degree] = 0
                 degree += 1
-                self._degrees[tree] = u8(degree)
+                degrees[tree] = u8(degree)
             by_degree[degree] = tree
             highest = max(highest, degree)
         best: i64 = 0
