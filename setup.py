@@ -13,7 +13,10 @@ HOT = [
     "ldplugin/llvm/*.py",
     "ldplugin/ordinary/graph.py",
     "ldplugin/report/graph_counts.py",
-    *(f"resolution/{name}.py" for name in ("callgraph", "dominators", "int_maps", "retained", "symbols", "wide")),
+    *(
+        f"resolution/{name}.py"
+        for name in ("callgraph", "dominators", "fetching", "int_maps", "retained", "symbols", "wide")
+    ),
     *(f"resolution/{name}/**/*.py" for name in ("checks", "ipa", "llvm", "partition", "resolver", "walkers")),
 ]
 COLD = [f"ldplugin/gcc/{name}.py" for name in ("build", "ltrans_files", "ninja", "read_back", "real_wpa", "toolchain")]

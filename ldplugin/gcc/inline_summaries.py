@@ -10,7 +10,7 @@ from librt.vecs import append
 from mypy_extensions import i64
 
 from ldplugin.gcc.node_format import streamed
-from ldplugin.gcc.node_reader import function_at
+from ldplugin.gcc.node_reader import function_at, summarized_functions
 from ldplugin.gcc.scalars import Scalars
 from ldplugin.gcc.stream import InputStream, MalformedError
 from ldplugin.gcc.tree_reader import TreeReader
@@ -135,8 +135,7 @@ class SummaryReader:
     def read(self, unit: Unit, reader: TreeReader) -> None:
         """After the unit's jump functions, which gave the summaries their parameters."""
         stream = reader.stream
-        for _function in range(stream.count()):
-            node = function_at(unit, stream.uhwi())
+        for node in summarized_functions(unit, stream):
             stack = _read_head(node, stream)
             if node.prevailing is not None:
                 _skip_function(node, reader)

@@ -7,7 +7,7 @@ from mypy_extensions import i64
 from ldplugin.gcc import shapes
 from ldplugin.gcc.class_hierarchy import ClassReader
 from ldplugin.gcc.node_format import streamed
-from ldplugin.gcc.node_reader import function_at
+from ldplugin.gcc.node_reader import summarized_functions
 from ldplugin.gcc.scalars import POINTER_TYPES, Scalars
 from ldplugin.gcc.stream import InputStream, MalformedError
 from ldplugin.gcc.tree_reader import TreeReader
@@ -94,8 +94,7 @@ class JumpFunctionReader:
     def read(self, unit: Unit, reader: TreeReader) -> None:
         stream = reader.stream
         self._by_record.clear()
-        for _function in range(stream.count()):
-            node = function_at(unit, stream.uhwi())
+        for node in summarized_functions(unit, stream):
             if node.prevailing is None:
                 self._read_function(node, reader)
             else:

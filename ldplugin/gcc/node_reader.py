@@ -4,6 +4,7 @@ The two steps are apart because most C++ bodies are comdat copies that lose. Onc
 the losers need only be stepped over.
 """
 
+from collections.abc import Iterator
 from typing import Final, final
 
 from mypy_extensions import i64
@@ -27,6 +28,7 @@ from resolution.callgraph import (
     Reference,
     SymbolTable,
 )
+from resolution.fetching import BATCH, CALLS, fetch_batch
 from resolution.int_maps import IntMap
 from resolution.ipa.inline import verdicts
 from resolution.symbols import Resolution
@@ -371,6 +373,17 @@ def node_at(unit: Unit, index: i64) -> Node:
     if not 0 <= index < len(unit.encoder):
         raise MalformedError(f"there is no symbol {index}")
     return unit.encoder[index]
+
+
+def summarized_functions(unit: Unit, stream: InputStream) -> Iterator[Node]:
+    """Of a summary, which has a record for each. The caller reads the rest of it."""
+    fetched: i64 = 0
+    for _function in range(stream.count()):
+        index = stream.uhwi()
+        if fetched <= index < len(unit.encoder):  # they come in the encoder's order
+            fetch_batch(unit.encoder, index, CALLS)
+            fetched = index + BATCH
+        yield function_at(unit, index)
 
 
 def function_at(unit: Unit, index: i64) -> Node:

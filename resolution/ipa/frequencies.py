@@ -3,10 +3,11 @@
 from heapq import heappop, heappush
 from typing import Final, final
 
-from librt.vecs import vec
+from librt.vecs import append, vec
 from mypy_extensions import i64, u8
 
 from resolution.callgraph import EXECUTED_ONCE, HOT, NORMAL_FREQUENCY, UNLIKELY_EXECUTED, Edge, Node, SymbolTable
+from resolution.fetching import BATCH, FIRST_CALLER, fetch_batch, fetched
 from resolution.ipa import counts
 from resolution.ipa.inline import sreal
 from resolution.ipa.options import WpaOptions
@@ -119,9 +120,13 @@ class Frequencies:
         return any(self.is_hot(edge) for edge in node.indirect_calls)
 
     def propagate_once(self) -> None:
-        for node in reversed(self._table.nodes):
-            if node.local and node.definition and not self._is_settled(node):
-                self.propagate(node)
+        unsettled = [
+            node
+            for node in reversed(self._table.nodes)
+            if node.local and node.definition and not self._is_settled(node)
+        ]
+        for node in fetched(unsettled, FIRST_CALLER):
+            self.propagate(node)
 
     def _is_settled(self, node: Node) -> bool:
         """An inline copy learnt from its callers when it was made, and an ordinary function has no more to tell it."""
@@ -145,6 +150,8 @@ class Frequencies:
         while turns:
             turn: i64 = heappop(turns)
             place = turn % len(order)
+            if turn == place and place % BATCH == 0:
+                fetch_batch(order, place, FIRST_CALLER)
             if self.propagate(order[place]):
                 for edge in order[place].callees:
                     other = places[edge.callee.uid]
@@ -158,27 +165,35 @@ def callers_first(table: SymbolTable) -> list[Node]:
     """The functions, each after its callers unless a cycle prevents it: GCC's `ipa_reverse_postorder`."""
     functions = [node for node in reversed(table.nodes) if node.is_function]
     entries = [node for node in functions if not (node.local or node.address_taken or node.alias or node.thunk)]
+    users, last_users = _users(table, functions)
     order: list[Node] = []
     seen = vec[u8]([0] * len(table.every_node))
+    path = vec[i64]([0] * len(table.every_node))
     for start in entries + functions:
-        if seen[start.uid]:
-            continue
-        seen[start.uid] = 1
-        path, pending = [start], [_users(start)]
-        while path:
-            users = pending[-1]
-            if not users:
-                pending.pop()
-                order.append(path.pop())
-                continue
-            user = users.pop()
-            if not seen[user.uid]:
-                seen[user.uid] = 1
-                path.append(user)
-                pending.append(_users(user))
+        depth: i64 = 0 if seen[start.uid] else 1
+        seen[start.uid], path[0] = 1, start.uid
+        while depth:
+            uid = path[depth - 1]
+            user = users[last_users[uid]]
+            last_users[uid] -= 1
+            if user == _NO_PLACE:
+                order.append(table.every_node[uid])
+                depth -= 1
+            elif not seen[user]:
+                seen[user], path[depth] = 1, user
+                depth += 1
     return order
 
 
-def _users(node: Node) -> list[Node]:
-    callers = [edge.caller for edge in node.callers if not edge.dropped]
-    return node.aliases() + callers if node.may_have_aliases else callers
+def _users(table: SymbolTable, functions: list[Node]) -> tuple[vec[i64], vec[i64]]:
+    """The uids of each one's aliases and callers, after a mark; and by uid, where the last of them is."""
+    users, last_users = vec[i64]([_NO_PLACE]), vec[i64]([0] * len(table.every_node))
+    for node in fetched(functions, FIRST_CALLER):
+        users = append(users, _NO_PLACE)
+        for alias in node.aliases():
+            users = append(users, alias.uid)
+        for edge in node.callers:
+            if not edge.dropped:
+                users = append(users, edge.caller.uid)
+        last_users[node.uid] = len(users) - 1
+    return users, last_users

@@ -11,6 +11,7 @@ from librt.vecs import vec
 from mypy_extensions import i32, i64, u8, u32
 
 from resolution.callgraph import ADDRESS, INITIALIZER_IN_BODY, NO_INITIALIZER, Edge, Fate, Node, SymbolTable
+from resolution.fetching import CALLS, fetched
 from resolution.ipa import uses
 from resolution.ipa.binding import has_foldable_initializer, is_available, root_reason
 from resolution.ipa.calls import CallEditor, guesses_of
@@ -83,12 +84,17 @@ class _Walk:
 
     def run(self) -> None:
         every_node = self.table.every_node
+        unlisted: list[Node] = []
         for node in self.table.nodes:
             self.state[node.uid] = _UNSEEN
             if node.fate is None and node.inlined_to is None:
                 self._enter(node)
             if self._is_plain(node):
-                self.plain_uses[node.uid] = u32(uses.first_use(self.table, node))
+                self.plain_uses[node.uid] = u32(node.uses_at)
+                if not node.uses_at:
+                    unlisted.append(node)
+        for node in fetched(unlisted, CALLS):
+            self.plain_uses[node.uid] = u32(uses.first_use(self.table, node))
         visited: i64 = 0
         while visited < self.queued:
             uid = i64(self.queue[visited])

@@ -1,6 +1,7 @@
 """The inliner's three phases: `flatten`, small functions, and functions that vanish if all their calls are inlined."""
 
 from resolution.callgraph import Edge, Fate, Node, SymbolTable
+from resolution.fetching import CALLERS, SUMMARIES, fetched
 from resolution.ipa.calls import first_verdict, is_recursive
 from resolution.ipa.frequencies import callers_first
 from resolution.ipa.inline import verdicts
@@ -28,8 +29,9 @@ def inline_functions(table: SymbolTable, options: WpaOptions) -> None:
             _note_names(node)
 
     for cold_too in (False, True):  # hot calls get the room first
-        for node in reversed(table.nodes):
-            if node.fate is None and node.definition and (node.inlined_to is None or node.indirect_calls):
+        nodes = [node for node in reversed(table.nodes) if node.inlined_to is None or node.indirect_calls]
+        for node in fetched(nodes, CALLERS | SUMMARIES):
+            if node.fate is None and node.definition:
                 _inline_if_it_vanishes(inliner, node, cold_too)
     remove_unreachable(table, options, before_inlining=False)
     for node in table.nodes:

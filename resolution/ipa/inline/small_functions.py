@@ -8,6 +8,7 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from resolution.callgraph import Edge, Node
+from resolution.fetching import CALLERS, CALLS, SUMMARIES, fetch_for_inlining, fetched
 from resolution.ipa.calls import is_recursive
 from resolution.ipa.inline import function_options, verdicts
 from resolution.ipa.inline.growth import call_count, counts_as_program
@@ -33,7 +34,7 @@ class SmallFunctions:
         nodes = [node for node in reversed(inliner.table.nodes) if node.summary is not NO_SUMMARY and node.fate is None]
         self._survey([node for node in nodes if node.inlined_to is None and node.options.level])
         inliner.estimator.keeps_estimates = True
-        for node in nodes:
+        for node in fetched(nodes, CALLS | SUMMARIES):
             if node.options.level and not (inliner.major >= 12 and node.original().semantics & function_options.DEBUG):
                 self._enqueue_calls_of(node)
         while not queue.is_empty():
@@ -56,7 +57,7 @@ class SmallFunctions:
     def _survey(self, functions: list[Node]) -> None:
         inliner = self._inliner
         inliner.program_size = 0
-        for node in functions:
+        for node in fetched(functions, CALLERS | SUMMARIES):
             summary = node.summary
             inliner.program_size += node.size if counts_as_program(node) else i64(0)
             summary.growth = self._heuristics.growth.of_program(node)
@@ -91,6 +92,7 @@ class SmallFunctions:
 
     def _inline(self, edge: Edge) -> bool:
         outer, callee = edge.caller.outermost(), edge.callee.ultimate_alias_target()
+        fetch_for_inlining(outer, callee)
         if is_recursive(edge):
             outer.disregard_limits = outer.disregard_limits and self._inliner.major < 13
             if not unroll(self._inliner, edge):
@@ -103,8 +105,10 @@ class SmallFunctions:
         size, time, count = outer.size, outer.summary.time, callee.count
         self._inliner.inline(edge, True)
         self._absorb_changes(edge.callee)
-        # A caller that has only grown makes its other calls worse, which can wait.
-        only_grew = size <= outer.size and time <= outer.summary.time and not is_wrapper_sized(outer, size)
+        # A caller that has only grown makes its other calls worse, which can wait. GCC rates them again if it has
+        # also become quicker, but then only those to itself can come out better.
+        only_grew = size <= outer.size and not is_wrapper_sized(outer, size)
+        only_grew = only_grew and (time <= outer.summary.time or not _has_queued_recursion(outer))
         self._rate_calls(edge.callee if only_grew else outer, edge.callee, None, False)
         if callee.count != count:
             callee.summary.known_truths = -1
@@ -188,6 +192,14 @@ class SmallFunctions:
                 self._reconsider(edge)
             elif edge.queue_entry and edge.callee.analyzed and edge.callee.ultimate_alias_target() is not but_to:
                 self._rate(edge)
+
+
+def _has_queued_recursion(node: Node) -> bool:
+    for name in node.summary.names:
+        for edge in name.callers:
+            if edge.queue_entry and edge.caller.outermost() is node:
+                return True
+    return False
 
 
 def _forget_estimates(node: Node) -> None:

@@ -1,0 +1,110 @@
+"""Brings parts of the graph into the processor's cache just before a pass needs them.
+
+The graph is much larger than the cache, and a pass that branches on what it reads waits for each object in turn.
+These loops read about one field per cache line and decide nothing by them, so their waits overlap. They change no
+result: without them a link is only slower.
+"""
+
+from collections.abc import Iterator
+from typing import Final
+
+from librt.vecs import vec
+from mypy_extensions import i64
+
+from resolution.callgraph import Edge, Node
+
+# What to fetch with each node.
+CALLS: Final = 1
+CALLERS: Final = 2
+FIRST_CALLER: Final = 4
+SUMMARIES: Final = 8  # its own, and its callees'
+
+BATCH: Final = 32
+_MOST_EDGES: Final = 64  # of one list; more would push out what has just been fetched
+_SINK: Final = vec[i64]([0])  # the C compiler drops a read whose value goes nowhere
+
+
+def fetched(nodes: list[Node], parts: i64) -> Iterator[Node]:
+    """The nodes in their order."""
+    for at in range(i64(len(nodes))):
+        if at % BATCH == 0:
+            fetch_batch(nodes, at, parts)
+        yield nodes[at]
+
+
+def fetch_batch(nodes: list[Node], start: i64, parts: i64) -> None:
+    """First the lists, and then what is in them."""
+    end = min(start + BATCH, i64(len(nodes)))
+    total: i64 = 0
+    for at in range(start, end):
+        node = nodes[at]
+        total += _function(node) + _tables(node) if parts & SUMMARIES else node.uses_at + node.count
+        total += len(node.callees if parts & CALLS else node.callers)
+    for at in range(start, end):
+        node = nodes[at]
+        if parts & CALLS:
+            for index in range(min(i64(len(node.callees)), _MOST_EDGES)):
+                edge = node.callees[index]
+                total += _call(edge) + (_function(edge.callee) if parts & SUMMARIES else edge.callee.uses_at)
+        elif parts & CALLERS:
+            total += _callers(node)
+        elif node.callers:
+            total += node.callers[0].count + _node(node.callers[0].caller)
+    _SINK[0] = total
+
+
+def fetch_for_inlining(outer: Node, callee: Node) -> None:
+    total = len(callee.callees) + len(callee.callers) + len(callee.references) + len(callee.referring)
+    total += len(outer.callers) + _tables(callee) + _tables(outer)
+    _SINK[0] = total + _parameters(callee) + _parameters(outer) + _callers(outer) + _body(callee)
+
+
+def _call(edge: Edge) -> i64:
+    return edge.inline_failed + edge.loop_depth + edge.hints + edge.speculative_id
+
+
+def _node(node: Node) -> i64:
+    return node.uid + node.uses_at + len(node.indirect_calls) + node.count + node.semantics
+
+
+def _function(node: Node) -> i64:
+    return _node(node) + node.summary.growth + node.summary.condition_bits + node.summary.known_plain_time
+
+
+def _tables(node: Node) -> i64:
+    summary = node.summary
+    total: i64 = len(summary.parameters) + len(summary.conditions)
+    total += summary.names[0].uid if summary.names else i64(0)
+    total += summary.body.cells[0] if summary.body.cells else i64(0)
+    return total + (i64(0) if summary.calls is None else summary.calls.cells[0])
+
+
+def _parameters(node: Node) -> i64:
+    total: i64 = 0
+    for parameter in node.summary.parameters:
+        total += parameter.uses
+    return total
+
+
+def _callers(node: Node) -> i64:
+    total: i64 = 0
+    for index in range(min(i64(len(node.callers)), _MOST_EDGES)):
+        edge = node.callers[index]
+        total += _call(edge) + len(edge.arguments) + _node(edge.caller)
+    return total
+
+
+def _body(node: Node) -> i64:
+    """With the copies that are inlined into it."""
+    total: i64 = 0
+    for edge in node.callees:
+        total += _call(edge) + len(edge.arguments) + _function(edge.callee)
+        total += len(edge.callee.callers) + len(edge.callee.callees)
+    for reference in node.references:
+        total += reference.statement + reference.referred.uid
+    for edge in node.callees:
+        if edge.inlined:
+            total += _body(edge.callee)
+        elif edge.arguments:
+            total += edge.arguments[0].kind
+    return total
