@@ -13,7 +13,7 @@ from mypy_extensions import i64
 
 from resolution.callgraph import Edge, Node
 
-# What to fetch with each node.
+# What to fetch with each node: one of the first three, and perhaps the last.
 CALLS: Final = 1
 CALLERS: Final = 2
 FIRST_CALLER: Final = 4
@@ -35,76 +35,76 @@ def fetched(nodes: list[Node], parts: i64) -> Iterator[Node]:
 def fetch_batch(nodes: list[Node], start: i64, parts: i64) -> None:
     """First the lists, and then what is in them."""
     end = min(start + BATCH, i64(len(nodes)))
-    total: i64 = 0
+    seen: i64 = 0
     for at in range(start, end):
         node = nodes[at]
-        total += _function(node) + _tables(node) if parts & SUMMARIES else node.uses_at + node.count
-        total += len(node.callees if parts & CALLS else node.callers)
+        seen ^= _function(node) ^ _tables(node) if parts & SUMMARIES else node.uses_at ^ node.count
+        seen ^= len(node.callees if parts & CALLS else node.callers)
     for at in range(start, end):
         node = nodes[at]
         if parts & CALLS:
             for index in range(min(i64(len(node.callees)), _MOST_EDGES)):
                 edge = node.callees[index]
-                total += _call(edge) + (_function(edge.callee) if parts & SUMMARIES else edge.callee.uses_at)
+                seen ^= _call(edge) ^ (_function(edge.callee) if parts & SUMMARIES else edge.callee.uses_at)
         elif parts & CALLERS:
-            total += _callers(node)
+            seen ^= _callers(node)
         elif node.callers:
-            total += node.callers[0].count + _node(node.callers[0].caller)
-    _SINK[0] = total
+            seen ^= node.callers[0].count ^ _node(node.callers[0].caller)
+    _SINK[0] = seen
 
 
 def fetch_for_inlining(outer: Node, callee: Node) -> None:
-    total = len(callee.callees) + len(callee.callers) + len(callee.references) + len(callee.referring)
-    total += len(outer.callers) + _tables(callee) + _tables(outer)
-    _SINK[0] = total + _parameters(callee) + _parameters(outer) + _callers(outer) + _body(callee)
+    seen = len(callee.callees) ^ len(callee.callers) ^ len(callee.references) ^ len(callee.referring)
+    seen ^= len(outer.callers) ^ _tables(callee) ^ _tables(outer)
+    _SINK[0] = seen ^ _parameters(callee) ^ _parameters(outer) ^ _callers(outer) ^ _body(callee)
 
 
 def _call(edge: Edge) -> i64:
-    return edge.inline_failed + edge.loop_depth + edge.hints + edge.speculative_id
+    return edge.inline_failed ^ edge.loop_depth ^ edge.hints ^ edge.speculative_id
 
 
 def _node(node: Node) -> i64:
-    return node.uid + node.uses_at + len(node.indirect_calls) + node.count + node.semantics
+    return node.uid ^ node.uses_at ^ len(node.indirect_calls) ^ node.count ^ node.semantics
 
 
 def _function(node: Node) -> i64:
-    return _node(node) + node.summary.growth + node.summary.condition_bits + node.summary.known_plain_time
+    return _node(node) ^ node.summary.growth ^ node.summary.condition_bits ^ node.summary.known_plain_time
 
 
 def _tables(node: Node) -> i64:
     summary = node.summary
-    total: i64 = len(summary.parameters) + len(summary.conditions)
-    total += summary.names[0].uid if summary.names else i64(0)
-    total += summary.body.cells[0] if summary.body.cells else i64(0)
-    return total + (i64(0) if summary.calls is None else summary.calls.cells[0])
+    seen: i64 = len(summary.parameters) ^ len(summary.conditions)
+    seen ^= summary.names[0].uid if summary.names else i64(0)
+    seen ^= summary.body.cells[0] if summary.body.cells else i64(0)
+    return seen ^ (i64(0) if summary.calls is None else summary.calls.cells[0])
 
 
 def _parameters(node: Node) -> i64:
-    total: i64 = 0
+    seen: i64 = 0
     for parameter in node.summary.parameters:
-        total += parameter.uses
-    return total
+        seen ^= parameter.uses
+    return seen
 
 
 def _callers(node: Node) -> i64:
-    total: i64 = 0
+    seen: i64 = 0
     for index in range(min(i64(len(node.callers)), _MOST_EDGES)):
         edge = node.callers[index]
-        total += _call(edge) + len(edge.arguments) + _node(edge.caller)
-    return total
+        seen ^= _call(edge) ^ len(edge.arguments) ^ _node(edge.caller)
+    return seen
 
 
 def _body(node: Node) -> i64:
     """With the copies that are inlined into it."""
-    total: i64 = 0
+    seen: i64 = 0
     for edge in node.callees:
-        total += _call(edge) + len(edge.arguments) + _function(edge.callee)
-        total += len(edge.callee.callers) + len(edge.callee.callees)
+        seen ^= _call(edge) ^ len(edge.arguments) ^ _function(edge.callee)
+        seen ^= len(edge.callee.callers) ^ len(edge.callee.callees)
     for reference in node.references:
-        total += reference.statement + reference.referred.uid
+        seen ^= reference.statement ^ reference.referred.uid
     for edge in node.callees:
         if edge.inlined:
-            total += _body(edge.callee)
+            seen ^= _body(edge.callee)
         elif edge.arguments:
-            total += edge.arguments[0].kind
-    return total
+            seen ^= edge.arguments[0].kind
+    return seen

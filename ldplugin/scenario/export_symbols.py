@@ -13,7 +13,7 @@ from ldplugin.scenario.graph import RUNS
 from ldplugin.scenario.model import ANY_FILE, AnySymbol, Call, Function, Object, Undefined, Variable
 from resolution.callgraph import ADDRESS, LOAD, STORE, Node
 from resolution.ipa.binding import is_available
-from resolution.partition.balanced import call_weight
+from resolution.partition.weights import call_weight
 from resolution.resolver.inputs import InputFile, InputSymbol
 from resolution.symbols import Resolution, SymbolKind, SymbolType
 

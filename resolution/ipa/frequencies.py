@@ -150,7 +150,7 @@ class Frequencies:
         while turns:
             turn: i64 = heappop(turns)
             place = turn % len(order)
-            if turn == place and place % BATCH == 0:
+            if turn == place and place % BATCH == 0:  # in the first sweep
                 fetch_batch(order, place, FIRST_CALLER)
             if self.propagate(order[place]):
                 for edge in order[place].callees:

@@ -6,20 +6,16 @@ one with the most weight inside it for the weight that leaves it.
 
 from typing import Final, final
 
-from librt.vecs import extend, vec
-from mypy_extensions import i64, u32
+from mypy_extensions import i64
 
-from resolution.callgraph import NO_REFERENCES, Edge, Node
-from resolution.ipa import uses
+from resolution.callgraph import NO_REFERENCES, Node
 from resolution.ipa.binding import root_reason
-from resolution.ipa.counts import is_zero, times_ratio
 from resolution.partition.by_unit import place_asm_units
-from resolution.partition.members import EXTERNAL, PARTITIONED, Group, Placement, container_of
+from resolution.partition.members import Group, Placement
 from resolution.partition.parameters import Parameters
+from resolution.partition.weights import CallWeights, uses_have_weight
 from resolution.wide import product
 
-_CALL_WEIGHT: Final = 1000  # of a call that runs once each time its function does; a reference weighs 1
-_MAX_CALL_WEIGHT: Final = 100_000
 _UNLIMITED_SIZE: Final = (2**31 - 1) // 16
 _SREAL_BITS: Final = 30
 
@@ -37,17 +33,6 @@ def _take_before(queue: list[Node], start: i64, function: Node) -> list[Node]:
     while end < len(queue) and queue[end].order < function.order:
         end += 1
     return queue[start:end]
-
-
-def call_weight(edge: Edge) -> i64:
-    entry = (edge.caller.inlined_to or edge.caller).count
-    if edge.count < 0 or entry < 0:
-        return _CALL_WEIGHT
-    if edge.count == 0:
-        return _CALL_WEIGHT if entry == 0 and not is_zero(edge.count, edge.count_quality) else 1
-    count = edge.count if entry else edge.count + 1
-    weight = times_ratio(count, _CALL_WEIGHT, max(entry, i64(1)))
-    return max(i64(1), min(weight, i64(_MAX_CALL_WEIGHT)))
 
 
 def _rounded(value: int) -> int:
@@ -91,29 +76,7 @@ class _Balancer:
         self.visited: i64 = 0  # members of the current partition whose edges have been weighed
         self.cost: i64 = 0
         self.internal: i64 = 0  # unlike the cost, this runs on from one partition to the next
-        # By uid, the weight of the uses of a node: of all, and of those by the members that have been visited.
-        count = len(placement.table.every_node)
-        self.incoming: Final = vec[i64]([0] * count)
-        self.from_visited: Final = vec[i64]([0] * count)
-        self.counted_in: Final = vec[u32]([0] * count)  # the partition that `from_visited` is about
-        self.partition: u32 = 0
-        self.weights: vec[u32] = vec[u32]()  # of the calls that count, each at the index of its use
-        self._weigh_calls()
-
-    def _weigh_calls(self) -> None:
-        table = self.placement.table
-        for node in table.nodes:
-            first = uses.first_use(table, node)
-            if len(self.weights) < len(table.uses):
-                self.weights = extend(self.weights, vec[u32]([0] * len(table.uses)))
-            if not node.callees or not self._counts_uses_by(node):
-                continue
-            for index in range(len(node.callees)):
-                callee = uses.uid_of(i64(table.uses[first + index]))
-                if self.placement.classes[callee] == PARTITIONED and callee != node.uid:
-                    weight = call_weight(node.callees[index])
-                    self.weights[first + index] = u32(weight)
-                    self.incoming[callee] += weight
+        self.calls: Final = CallWeights(placement)
 
     def run(self) -> list[Group]:
         placement, parameters = self.placement, self.parameters
@@ -149,7 +112,7 @@ class _Balancer:
         placement = self.placement
         group = placement.group
         self.visited = self.cost = 0
-        self.partition += 1
+        self.calls.open_partition()
         best: _Cut | None = None
         while step < len(self.functions):
             function = self.functions[step]
@@ -192,56 +155,34 @@ class _Balancer:
     def _visit(self, node: Node) -> None:
         """Weighs the edges of a new member, and pulls in the variables that belong with it."""
         placement = self.placement
-        self._visit_calls(node)
+        total, inside = self.calls.visit(node, self.visited)
+        self._account(total, inside)
         for reference in node.references:
             other = reference.referred
             if self._counts(node, other):
                 if self._is_free_variable(other):
                     placement.add(other)
-                self._weigh(other.uid, 1)
+                self._weigh_reference(other)
         for reference in node.referring if placement.is_partitioned(node) else NO_REFERENCES:
             other = reference.referring
             if self._counts(other, node):
                 if self._is_free_variable(other) and root_reason(other):
                     placement.add(other)
-                self._weigh(other.uid, 1)
-
-    def _visit_calls(self, node: Node) -> None:
-        table = self.placement.table
-        at = uses.first_use(table, node)
-        while uses.is_call(use := i64(table.uses[at])):
-            if weight := i64(self.weights[at]):
-                callee = uses.uid_of(use)
-                self._weigh(callee, weight)
-                self.from_visited[callee] = self._weight_from_visited(callee) + weight
-                self.counted_in[callee] = self.partition
-            at += 1
-        inside = self._weight_from_visited(node.uid)
-        self.cost += self.incoming[node.uid] - 2 * inside
-        self.internal += inside
-
-    def _weight_from_visited(self, uid: i64) -> i64:
-        return self.from_visited[uid] if self.counted_in[uid] == self.partition else i64(0)
+                self._weigh_reference(other)
 
     def _is_free_variable(self, node: Node) -> bool:
         return not node.is_function and not node.no_reorder and self.placement.is_waiting(node)
 
     def _counts(self, user: Node, target: Node) -> bool:
-        return user is not target and self.placement.is_partitioned(target) and self._counts_uses_by(user)
+        return user is not target and self.placement.is_partitioned(target) and uses_have_weight(self.placement, user)
 
-    def _counts_uses_by(self, user: Node) -> bool:
-        if user.alias:
-            return False
-        outer = container_of(user) if user.thunk or user.inlined_to is not None else user
-        return self.placement.classes[outer.uid] != EXTERNAL
+    def _weigh_reference(self, other: Node) -> None:
+        self._account(1, 1 if 0 <= self.placement.index_of(other.uid) < self.visited else 0)
 
-    def _weigh(self, other: i64, weight: i64) -> None:
-        index = self.placement.index_of(other)
-        if 0 <= index < self.visited:  # it was counted as leaving when the other end was visited
-            self.cost -= weight
-            self.internal += weight
-        else:
-            self.cost += weight
+    def _account(self, total: i64, inside: i64) -> None:
+        """The part that is `inside` was counted as leaving, when its other end was visited."""
+        self.cost += total - 2 * inside
+        self.internal += inside
 
 
 def balanced(placement: Placement, parameters: Parameters) -> list[Group]:

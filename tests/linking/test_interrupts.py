@@ -9,7 +9,7 @@ import pytest
 
 from resolution.callgraph import Node
 from resolution.ipa.counts import times_ratio
-from resolution.partition.balanced import call_weight
+from resolution.partition.weights import call_weight
 from resolution.wide import product
 
 
