@@ -1,11 +1,10 @@
 """The Python entry: `link` for users, and `run_link` under it and under the command."""
 
-import gc
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Final
 
+from ldplugin.collector import collector_paused
 from ldplugin.driver import Request, run_passes
 from ldplugin.errors import UsageError
 from ldplugin.inputs.command import LinkCommand, from_driver_command, from_ld_arguments
@@ -19,21 +18,6 @@ if TYPE_CHECKING:
     from resolution.partition.custom import PartitionFunction
 
 WPAS: Final = ("own", "gcc")
-_MANY_OBJECTS: Final = 200_000
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """A link makes millions of objects and frees almost none, so the cycle collector could only cost time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            if gc.get_count()[0] > _MANY_OBJECTS:
-                gc.collect()  # else it would walk them three times, once for each generation
-            gc.enable()
 
 
 def parse_command(words: list[str], linker: str | None = None) -> LinkCommand:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Final
 
-from ldplugin.api import collector_paused
+from ldplugin.collector import collector_paused
 from ldplugin.errors import UsageError
 from ldplugin.front_ends import is_llvm, is_preview
 from ldplugin.gcc.symtab import resolution_chunks

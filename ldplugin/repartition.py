@@ -5,6 +5,7 @@ from copy import copy
 from typing import TYPE_CHECKING
 
 from ldplugin import driver
+from ldplugin.collector import collector_paused
 from ldplugin.errors import UsageError
 from ldplugin.result import Link, Timings
 from resolution.partition.parameters import PARAMETER_NAMES, Parameters
@@ -44,7 +45,7 @@ def partitioner_for(link: Link, choice: "str | PartitionFunction | None") -> "st
 
 def repartition(link: Link, choice: "str | PartitionFunction | None", params: Mapping[str, int]) -> Link:
     """A link that shares all but its plan with `link`, and is yet to be checked. What is not given stays as it was."""
-    from ldplugin.api import check_params, collector_paused
+    from ldplugin.api import check_params
 
     check_params(params)
     if link.graph is None or link.partitioning is None:

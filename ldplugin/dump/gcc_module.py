@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from ldplugin.api import collector_paused
+from ldplugin.collector import collector_paused
 from ldplugin.dump.module import DeclState, Field, Module, NamedType, Section, elf_sections
 from ldplugin.gcc import shapes
 from ldplugin.gcc.bodies.access import Bodies

@@ -5,7 +5,7 @@ import tempfile
 from dataclasses import dataclass, field
 from typing import Any, Final
 
-from ldplugin.api import collector_paused
+from ldplugin.collector import collector_paused
 from ldplugin.errors import UsageError
 from ldplugin.gcc.symtab import read_ir_file
 from ldplugin.host import child

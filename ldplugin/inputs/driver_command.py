@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from typing import Final, NamedTuple
 
 from ldplugin.errors import ToolError, UsageError
@@ -57,7 +58,9 @@ def _run(words: list[str]) -> str:
         finally:
             os.close(writer)
         output = os.fsdecode(pipe.read())
-    failed = os.waitpid(child, 0)[1] != 0
+    failed = False
+    with suppress(ChildProcessError):  # where SIGCHLD is ignored, only the driver's words can tell
+        failed = os.waitpid(child, 0)[1] != 0
     # clang reports a missing input and still exits with 0.
     complaints = [line for line in output.splitlines() if " error: " in line and not line.startswith(" ")]
     if failed or complaints:

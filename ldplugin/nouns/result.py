@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from ldplugin.collector import collector_paused
 from ldplugin.errors import LtolinkError, UsageError
 from ldplugin.nouns.symbols import CallGraph, File, Index, Partition, Symbol, files_of, is_file
 from ldplugin.repartition import check_plan, repartition
@@ -76,7 +77,8 @@ class Result:
 
     @cached_property
     def _index(self) -> Index:
-        return Index(self._link)
+        with collector_paused():
+            return Index(self._link)
 
     @cached_property
     def files(self) -> list[File]:
