@@ -41,7 +41,7 @@ def compiled_modules():
     # One library, though several would build in parallel: only when mypyc sees every class at once does it know that
     # attributes are always set, and drop the test at each use of one.
     paths = sorted(found - set(COLD))
-    extensions = mypycify([*MYPY_OPTIONS, *paths], group_name="ldplugin.native", opt_level="2", debug_level="0")
+    extensions = mypycify([*MYPY_OPTIONS, *paths], group_name="ldplugin.native", opt_level="3", debug_level="0")
     for extension in extensions if sys.platform == "linux" else []:
         extension.extra_compile_args = [*extension.extra_compile_args, *C_OPTIONS]
     return extensions
