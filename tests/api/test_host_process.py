@@ -25,6 +25,7 @@ def printed(script, **where):
 
 def test_the_first_large_result_is_not_walked_but_a_later_link_frees_it():
     script = """
+gc.unfreeze()  # Python 3.12 starts with objects of its own frozen
 before, first = full_runs(), large_link()
 print(full_runs() - before, gc.get_freeze_count(), len(gc.get_objects(0)) < 1000, first() is None)
 large_link()
