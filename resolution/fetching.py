@@ -6,7 +6,7 @@ result: without them a link is only slower.
 """
 
 from collections.abc import Iterator
-from typing import Final
+from typing import Final, final
 
 from librt.vecs import vec
 from mypy_extensions import i64
@@ -19,22 +19,36 @@ CALLERS: Final = 2
 FIRST_CALLER: Final = 4
 SUMMARIES: Final = 8  # its own, and its callees'
 
-BATCH: Final = 32
+_BATCH: Final = 32
 _MOST_EDGES: Final = 64  # of one list; more would push out what has just been fetched
 _SINK: Final = vec[i64]([0])  # the C compiler drops a read whose value goes nowhere
 
 
+@final
+class Lookahead:
+    """For a pass that goes forwards through a list of nodes, though it may skip some or return to them."""
+
+    def __init__(self, nodes: list[Node], parts: i64) -> None:
+        self._nodes: Final = nodes
+        self._parts: Final[i64] = parts
+        self._fetched: i64 = 0
+
+    def reach(self, index: i64) -> None:
+        if self._fetched <= index < len(self._nodes):
+            self._fetched = min(index + _BATCH, i64(len(self._nodes)))
+            _fetch_batch(self._nodes, index, self._fetched, self._parts)
+
+
 def fetched(nodes: list[Node], parts: i64) -> Iterator[Node]:
     """The nodes in their order."""
-    for at in range(i64(len(nodes))):
-        if at % BATCH == 0:
-            fetch_batch(nodes, at, parts)
-        yield nodes[at]
+    ahead = Lookahead(nodes, parts)
+    for index in range(i64(len(nodes))):
+        ahead.reach(index)
+        yield nodes[index]
 
 
-def fetch_batch(nodes: list[Node], start: i64, parts: i64) -> None:
+def _fetch_batch(nodes: list[Node], start: i64, end: i64, parts: i64) -> None:
     """First the lists, and then what is in them."""
-    end = min(start + BATCH, i64(len(nodes)))
     seen: i64 = 0
     for at in range(start, end):
         node = nodes[at]

@@ -28,7 +28,7 @@ from resolution.callgraph import (
     Reference,
     SymbolTable,
 )
-from resolution.fetching import BATCH, CALLS, fetch_batch
+from resolution.fetching import CALLS, Lookahead
 from resolution.int_maps import IntMap
 from resolution.ipa.inline import verdicts
 from resolution.symbols import Resolution
@@ -377,12 +377,10 @@ def node_at(unit: Unit, index: i64) -> Node:
 
 def summarized_functions(unit: Unit, stream: InputStream) -> Iterator[Node]:
     """Of a summary, which has a record for each. The caller reads the rest of it."""
-    fetched: i64 = 0
+    ahead = Lookahead(unit.encoder, CALLS)  # the records are in the encoder's order
     for _function in range(stream.count()):
         index = stream.uhwi()
-        if fetched <= index < len(unit.encoder):  # they come in the encoder's order
-            fetch_batch(unit.encoder, index, CALLS)
-            fetched = index + BATCH
+        ahead.reach(index)
         yield function_at(unit, index)
 
 

@@ -7,7 +7,7 @@ from librt.vecs import append, vec
 from mypy_extensions import i64, u8
 
 from resolution.callgraph import EXECUTED_ONCE, HOT, NORMAL_FREQUENCY, UNLIKELY_EXECUTED, Edge, Node, SymbolTable
-from resolution.fetching import BATCH, FIRST_CALLER, fetch_batch, fetched
+from resolution.fetching import FIRST_CALLER, Lookahead, fetched
 from resolution.ipa import counts
 from resolution.ipa.inline import sreal
 from resolution.ipa.options import WpaOptions
@@ -147,11 +147,11 @@ class Frequencies:
         # visits without the sweeping: a turn is a sweep's number times the length of the order, plus a place in it.
         turns = list(range(len(order)))
         waiting = vec[u8]([1] * len(order))
+        ahead = Lookahead(order, FIRST_CALLER)
         while turns:
             turn: i64 = heappop(turns)
             place = turn % len(order)
-            if turn == place and place % BATCH == 0:  # in the first sweep
-                fetch_batch(order, place, FIRST_CALLER)
+            ahead.reach(place)
             if self.propagate(order[place]):
                 for edge in order[place].callees:
                     other = places[edge.callee.uid]

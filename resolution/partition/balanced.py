@@ -65,8 +65,7 @@ class _Balancer:
         symbols = [node for node in placement.table.nodes if placement.is_partitioned(node)]
         self.leftovers: Final = [node for node in symbols if not node.is_function or node.no_reorder]
         movable = [node for node in symbols if node.is_function and not node.no_reorder]
-        is_profiled = any(node.first_run for node in movable)
-        self.functions: Final = sorted(movable, key=_first_run_then_order if is_profiled else _order)
+        self.functions: Final = sorted(movable, key=_first_run_then_order)
         # Symbols that may not move wait in a queue per kind, for a function that follows them in the source.
         # Before GCC 16 the queues run backwards, so they wait for one that follows them all.
         self.backwards: Final = placement.options.gcc_major < 16
@@ -81,7 +80,7 @@ class _Balancer:
 
     def run(self) -> list[Group]:
         placement, parameters = self.placement, self.parameters
-        size_left = placement.total_size
+        size_left = placement.total_size()
         partitions_left: i64 = parameters.partitions
         target = self._target(size_left, partitions_left)
         groups = place_asm_units(placement, target)

@@ -142,7 +142,7 @@ def _may_move(group: Group) -> bool:
 
 
 def cache(placement: Placement, parameters: Parameters) -> list[Group]:
-    with_asm = place_asm_units(placement, placement.total_size // parameters.partitions)
+    with_asm = place_asm_units(placement, placement.total_size() // parameters.partitions)
     # As many groups are set aside as hold asm, but GCC picks them after it has put all groups in source order.
     groups = in_source_order(with_asm + group_by_unit(placement, with_asm=False), placement)
     everything = _Part(groups[len(with_asm) :], whole_units=True)

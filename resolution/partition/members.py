@@ -36,10 +36,6 @@ def partitioning_class(node: Node) -> u8:
     return PARTITIONED
 
 
-def _size_in(kind: u8, node: Node) -> i64:
-    return node.size if kind == PARTITIONED and not node.alias else i64(0)
-
-
 def container_of(node: Node) -> Node:
     """The symbol whose code or data this one is a part of."""
     while not node.transparent_alias:
@@ -71,10 +67,8 @@ class Placement:
         self.classes: Final = vec[u8]([EXTERNAL] * len(table.every_node))
         self._has_thunks: Final = vec[u8]([0] * len(table.every_node))
         self._foldable: Final = vec[u8]([0] * len(table.every_node))  # constants that refer to other symbols
-        self.total_size: i64 = 0
         for node in table.nodes:
             self.classes[node.uid] = partitioning_class(node)
-            self.total_size += _size_in(self.classes[node.uid], node)
             if not node.is_function and node.references and has_foldable_initializer(node, options):
                 self._foldable[node.uid] = 1
             for edge in node.callees if node.thunk else NO_EDGES:
@@ -100,7 +94,13 @@ class Placement:
         return i64(self._index[uid])
 
     def size_of(self, node: Node) -> i64:
-        return _size_in(self.classes[node.uid], node)
+        return node.size if self.is_partitioned(node) and not node.alias else i64(0)
+
+    def total_size(self) -> i64:
+        total: i64 = 0
+        for node in self.table.nodes:
+            total += self.size_of(node)
+        return total
 
     def switch_to(self, group: Group) -> Group:
         if group is not self.group:

@@ -31,7 +31,7 @@ def call_weight(edge: Edge) -> i64:
 
 
 def uses_have_weight(placement: Placement, user: Node) -> bool:
-    """Those of partitioned symbols, that is, other than the user itself."""
+    """Whether its calls and references to other partitioned symbols count towards a cut."""
     if user.alias:
         return False
     outer = container_of(user) if user.thunk or user.inlined_to is not None else user
